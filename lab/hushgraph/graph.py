@@ -1,12 +1,75 @@
 """A whole graph, which only the lab ever holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+
+MAX_USERS = 20_000_000
+MAX_EDGES = 100_000_000
+
+
+class NumberNames(Sequence[str]):
+    """Names that are plain integers, spelled out only when they are asked for."""
+
+    def __init__(self, numbers: Ints) -> None:
+        self._numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        if isinstance(index, slice):
+            return NumberNames(self._numbers[index])
+        return str(self._numbers[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self._numbers.tolist())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How an input was read. Its `str()` is one line for the person who gave it."""
+
+    format: str
+    users: int
+    friendships: int
+    repeats: int = 0
+    reverse_pairs: int = 0
+    self_loops: int = 0
+    zero_weights: int = 0
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        notes = f" ({'; '.join(self.notes)})" if self.notes else ""
+        return (
+            f"Read as {self.format}{notes}: {counted(self.users, 'user')}, "
+            f"{counted(self.friendships, 'friendship')}; "
+            f"dropped {counted(self.repeats, 'repeat')}, "
+            f"{counted(self.reverse_pairs, 'reverse pair')}, "
+            f"{counted(self.self_loops, 'self-loop')}, "
+            f"{counted(self.zero_weights, 'zero weight')}."
+        )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def distinct(values: Ints) -> Ints:
+    """The distinct values, ascending. Sorts `values` in place; far quicker than `np.unique`."""
+    values.sort()
+    fresh = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=fresh[1:])
+    return values if fresh.all() else values[fresh]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,18 +82,24 @@ class Graph:
     starts: Ints
     friends: Ints
     names: Sequence[str]
+    reading: Reading | None = None
 
     @classmethod
     def from_edges(cls, first: Ints, second: Ints, names: Sequence[str]) -> "Graph":
         """Build from pairs of user numbers, merging directions and repeats, dropping self-loops."""
         users = len(names)
         apart = first != second
-        first, second = first[apart].astype(np.int64), second[apart].astype(np.int64)
-        keys = np.concatenate([first << 32 | second, second << 32 | first])
-        keys.sort()
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        starts = np.searchsorted(keys, np.arange(users + 1) << 32)
-        return cls(starts, keys & 0xFFFFFFFF, names)
+        if not apart.all():
+            first, second = first[apart], second[apart]
+        keys = np.empty((2, len(first)), dtype=np.int64)
+        keys[0], keys[1] = first, second
+        keys <<= 32
+        keys[0] |= second.astype(np.int64, copy=False)
+        keys[1] |= first.astype(np.int64, copy=False)
+        friends = distinct(keys.ravel())
+        starts = np.searchsorted(friends, np.arange(users + 1) << 32)
+        friends &= 0xFFFFFFFF
+        return cls(starts, friends, names)
 
     @property
     def users(self) -> int:

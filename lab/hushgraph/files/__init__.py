@@ -1,0 +1,3 @@
+"""Readers for graph files, rosters and friend lists. Importing this package loads none of them."""
+
+FORMATS = ("edgelist", "bipartite", "adjlist", "matrix", "mtx", "pajek", "gml", "graphml")
