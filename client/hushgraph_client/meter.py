@@ -1,0 +1,67 @@
+"""The bytes that one device really sent and received, as HTTP/1.1 puts them on the wire."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import httpx
+
+
+@dataclass(slots=True)
+class Tally:
+    """Payload is bodies. Overhead is request lines, status lines and headers."""
+
+    requests: int = 0
+    sent_payload: int = 0
+    sent_overhead: int = 0
+    received_payload: int = 0
+    received_overhead: int = 0
+
+    @property
+    def sent(self) -> int:
+        return self.sent_payload + self.sent_overhead
+
+    @property
+    def received(self) -> int:
+        return self.received_payload + self.received_overhead
+
+    def add(self, other: "Tally") -> None:
+        self.requests += other.requests
+        self.sent_payload += other.sent_payload
+        self.sent_overhead += other.sent_overhead
+        self.received_payload += other.received_payload
+        self.received_overhead += other.received_overhead
+
+
+@dataclass(slots=True)
+class Meter:
+    """Each exchange is counted in exactly one place."""
+
+    rounds: defaultdict[int, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    """The terms (in round 1), each broadcast and each report."""
+    setup: Tally = field(default_factory=Tally)
+    """The roster of names."""
+    waits: Tally = field(default_factory=Tally)
+    """Asking where the study stands."""
+    retries: Tally = field(default_factory=Tally)
+    """Exchanges that failed."""
+
+    @property
+    def total(self) -> Tally:
+        total = Tally()
+        for tally in (*self.rounds.values(), self.setup, self.waits, self.retries):
+            total.add(tally)
+        return total
+
+
+def request_overhead(request: httpx.Request) -> int:
+    line = len(request.method) + 1 + len(request.url.raw_path) + len(" HTTP/1.1\r\n")
+    return line + _header_bytes(request.headers)
+
+
+def response_overhead(response: httpx.Response) -> int:
+    line = len("HTTP/1.1 200 \r\n") + len(response.reason_phrase)
+    return line + _header_bytes(response.headers)
+
+
+def _header_bytes(headers: httpx.Headers) -> int:
+    return sum(len(name) + len(value) + len(": \r\n") for name, value in headers.raw) + len("\r\n")
