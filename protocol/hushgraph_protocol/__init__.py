@@ -1,0 +1,45 @@
+"""Noise, budgets, protocols and their messages. Nothing here does I/O.
+
+These names are all that a protocol of your own needs.
+"""
+
+from hushgraph_protocol.base import Broadcast, FirstRound, LaterRound, Protocol
+from hushgraph_protocol.budget import Budget, Cost, Step
+from hushgraph_protocol.errors import InvalidStudy, MalformedMessage, ProtocolError, TooFewReports
+from hushgraph_protocol.estimates import Estimate, Interval, Result
+from hushgraph_protocol.lists import FriendLists
+from hushgraph_protocol.noise.laplace import Laplace
+from hushgraph_protocol.parameters import Parameters, Settings
+from hushgraph_protocol.randomness import KeyedRandomness, Randomness, SystemRandomness
+from hushgraph_protocol.registry import build, fix_parameters, register
+from hushgraph_protocol.reports import Number, ReportFormat, Reports
+
+__all__ = [
+    "Broadcast",
+    "Budget",
+    "Cost",
+    "Estimate",
+    "FirstRound",
+    "FriendLists",
+    "Interval",
+    "InvalidStudy",
+    "KeyedRandomness",
+    "Laplace",
+    "LaterRound",
+    "MalformedMessage",
+    "Number",
+    "Parameters",
+    "Protocol",
+    "ProtocolError",
+    "Randomness",
+    "ReportFormat",
+    "Reports",
+    "Result",
+    "Settings",
+    "Step",
+    "SystemRandomness",
+    "TooFewReports",
+    "build",
+    "fix_parameters",
+    "register",
+]

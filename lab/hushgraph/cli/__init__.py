@@ -1,0 +1,74 @@
+"""The `hushgraph` command. A subcommand's module is imported only when it runs."""
+
+import importlib
+
+import click
+
+# name: (module in this package, one line of help)
+COMMANDS = {
+    "run": ("run", "Run a real study on this machine, over HTTP."),
+    "simulate": ("simulate", "Measure error, coverage and traffic over many trials."),
+    "exact": ("exact", "Print a graph's true counts."),
+    "plan": ("plan", "Forecast traffic and error before a study."),
+    "audit": ("audit", "Test the privacy claims against the client's code."),
+    "demo": ("demo", "Show the trust model in a browser."),
+    "serve": ("serve", "Run the collector."),
+    "study": ("study", "Create and follow studies, as the analyst."),
+    "join": ("join", "Take part in a study, as one user."),
+    "ledger": ("ledger", "Show the privacy budget that you have spent, or set its cap."),
+    "fleet": ("fleet", "Run many clients against a collector that is already running."),
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        command: click.Command = module.command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            raise _explained(error) from None
+
+
+def _explained(error: Exception) -> Exception:
+    """One message in place of a traceback, for every error that is not a bug."""
+    from pydantic import ValidationError
+
+    from hushgraph.errors import InputError, StudyFailed
+    from hushgraph.text import printable
+    from hushgraph_protocol.errors import ProtocolError
+    from hushgraph_protocol.messages import explain
+
+    if isinstance(error, ValidationError):
+        return BadInput(printable(explain(error)))
+    if isinstance(error, InputError | ProtocolError):
+        return BadInput(printable(str(error)))
+    if isinstance(error, OSError) and error.filename:
+        return BadInput(printable(f"{error.filename}: {error.strerror}"))
+    if isinstance(error, StudyFailed):
+        return click.ClickException(printable(str(error)))
+    return error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hushgraph")
+def main() -> None:
+    """Private graph statistics, with a collector that nobody has to trust."""

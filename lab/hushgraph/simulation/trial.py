@@ -1,0 +1,45 @@
+"""One study with no network: the clients' and the collector's own steps, on a batch of all users."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hushgraph.graph import Graph
+from hushgraph.simulation import overhead
+from hushgraph.traffic import Traffic
+from hushgraph_protocol import Broadcast, FriendLists, Protocol, Randomness, Reports, Result
+
+
+@dataclass(frozen=True)
+class Played:
+    result: Result
+    traffic: Traffic
+    reports: Sequence[Reports]
+    broadcasts: Sequence[Broadcast | None]
+
+
+def lists_of(graph: Graph) -> FriendLists:
+    return FriendLists(np.arange(graph.users), graph.starts, graph.friends)
+
+
+def play(protocol: Protocol, graph: Graph, rng: Randomness, dropout: float = 0.0) -> Played:
+    """`dropout` is the share of the remaining users who vanish before each round."""
+    lists = lists_of(graph)
+    reports: list[Reports] = []
+    broadcasts: list[Broadcast | None] = []
+    counts = np.zeros((len(protocol.rounds), 2, 2, graph.users), np.int64)
+    for number, (upload, download) in enumerate(counts, 1):
+        if dropout:
+            lots = rng.within(f"dropout {number}").words(lists.users)
+            lists = lists.select(np.sort(lots.argsort()[round(dropout * len(lots)) :]))
+        broadcast = protocol.announce(reports) if reports else None
+        reports.append(protocol.report(number, lists, broadcast, rng))
+        broadcasts.append(broadcast)
+        report_format = protocol.report_format(number, broadcast.head if broadcast else b"")
+        upload[0, lists.users] = report_format.sizes(reports[-1])
+        if broadcast:
+            download[0, lists.users] = broadcast.needs(lists.users)
+        upload[1, lists.users], download[1, lists.users] = overhead.of_round(broadcast is not None)
+    traffic = Traffic.of(counts, overhead.of_setup(protocol))
+    return Played(protocol.conclude(reports), traffic, reports, broadcasts)

@@ -1,0 +1,13 @@
+"""Limits that every party enforces by itself. All are set well above real use."""
+
+MIN_USERS = 3
+MAX_USERS = 2_000_000
+MAX_NAME_LENGTH = 256
+MAX_ROSTER_BYTES = 128_000_000
+MAX_TEXT_LENGTH = 2_000
+MIN_EPSILON = 0.01
+MAX_EPSILON = 20.0
+MAX_STAR = 10
+MAX_DOWNLOAD_BYTES = 256_000_000
+# Counting the triangles of a noisy graph takes time cubic in the roster.
+MAX_ONE_ROUND_USERS = 20_000

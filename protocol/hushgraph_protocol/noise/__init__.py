@@ -1,0 +1,1 @@
+"""The mechanisms. Each samples with integers alone, and rounds toward more noise."""

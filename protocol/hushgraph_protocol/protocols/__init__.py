@@ -1,0 +1,1 @@
+"""One module for each protocol, with its steps in reading order."""

@@ -1,0 +1,51 @@
+"""`local-rr+degrees`: every statistic in one round, for small rosters and large budgets."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from hushgraph_protocol.base import FirstRound, Protocol
+from hushgraph_protocol.budget import Budget, Step
+from hushgraph_protocol.estimates import Estimate
+from hushgraph_protocol.lists import FriendLists
+from hushgraph_protocol.noisy_counts import NoisyCounts
+from hushgraph_protocol.noisy_graph import BitRow, flip_rows
+from hushgraph_protocol.parameters import Parameters
+from hushgraph_protocol.protocols.degrees import SENDS_DEGREE, NoisyDegree
+from hushgraph_protocol.protocols.local_rr import SENDS_BITS, one_round_flips
+from hushgraph_protocol.randomness import Randomness
+from hushgraph_protocol.reports import ReportFormat, Reports
+
+
+class LocalRRDegrees(Protocol):
+    """Privacy: the reports of `local-rr` and of `degrees`, whose costs add."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__(parameters)
+        # The triangles' error grows exponentially with what the bits give up, and on a small
+        # roster the bits alone count stars well. So the degree gets little.
+        share = min(0.015, 0.04 / parameters.epsilon)
+        self.budget = Budget(
+            parameters, Step("degree", share, ends=2), Step("bits", 1 - 2 * share, ends=1)
+        )
+        self.degree = NoisyDegree(parameters.users, self.budget["degree"])
+        self.flips = one_round_flips(parameters, self.budget["bits"])
+        report_format = ReportFormat([self.degree.number], BitRow())
+        self.rounds = [FirstRound(f"{SENDS_DEGREE}; and {SENDS_BITS}", report_format, self._report)]
+
+    def _report(self, lists: FriendLists, rng: Randomness) -> Reports:
+        degrees = self.degree.report(lists, rng)
+        rows = flip_rows(lists, self.flips, rng.within("bits"))
+        return Reports(lists.users, {"degree": degrees}, rows)
+
+    def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
+        (sent,), users, stars = reports, self.parameters.users, self.parameters.stars or (2, 3)
+        counts = NoisyCounts(sent, self.flips, users)
+        estimates = self.degree.estimate(sent["degree"], stars)
+        # Inverse-variance weights from public values alone, so the blend stays unbiased.
+        by_bits = 1 / (1 + 1.5 * users * self.flips.variance / self.degree.noise.variance)
+        for name, from_bits in counts.stars(stars).items():
+            first, second = from_bits * by_bits, estimates[name] * (1 - by_bits)
+            # With users missing, both err by the same absences.
+            shared = 2 * math.sqrt(first.variance * second.variance) if len(sent) < users else 0
+            estimates[name] = first + second + Estimate(0, shared)
+        return estimates | counts.triangles()

@@ -1,0 +1,95 @@
+"""`ranked`: edges, stars, triangles and clustering from one budget, in two rounds.
+
+Round 1 carries a noisy degree and a noisy row. Users are ranked by noisy degree. In round 2 each
+user adds up weights over the pairs of its higher-ranked friends, so a triangle is counted by its
+least connected corner, and adds noise that follows how far one friend could move that sum.
+
+Privacy: the degree costs its ε at both ends, and the row at one. Given the broadcast, a friendship
+is in one end's round-2 sum alone, where `tally` gives `SmoothNoise` the reach that it needs.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from hushgraph_protocol.arrays import Ints
+from hushgraph_protocol.base import FirstRound, LaterRound, Protocol
+from hushgraph_protocol.budget import Budget, Step
+from hushgraph_protocol.estimates import Estimate
+from hushgraph_protocol.lists import FriendLists
+from hushgraph_protocol.noise.smooth import SmoothNoise
+from hushgraph_protocol.parameters import Parameters
+from hushgraph_protocol.protocols.degrees import SENDS_DEGREE, NoisyDegree
+from hushgraph_protocol.protocols.ranked.ranking import RankedBroadcast, Ranking
+from hushgraph_protocol.protocols.ranked.rows import Body, FullRows, RowKind, SketchedRows
+from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.protocols.two_rounds import SENDS_TRIANGLES
+from hushgraph_protocol.randomness import Randomness
+from hushgraph_protocol.reports import Number, ReportFormat, Reports
+from hushgraph_protocol.turnout import TriangleSample, corner_guess, spread
+
+
+class Ranked(Protocol):
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__(parameters)
+        self.budget = Budget(
+            parameters,
+            Step("degree", 0.05, ends=2),
+            Step("row", 0.45, ends=1),
+            Step("triangles", 0.45, ends=1),
+        )
+        self.degree = NoisyDegree(parameters.users, self.budget["degree"])
+        kind = FullRows if parameters.rows == "full" else SketchedRows
+        self.kind: RowKind = kind(parameters, self.budget["row"])
+        self.noise = SmoothNoise(self.budget["triangles"], 8, self.kind.unit)
+        self.download = Ranking.head_size(parameters.users) + self.kind.download
+        self._ranking = lru_cache(maxsize=1)(self._rank)
+        sum_format = ReportFormat([Number("triangles", -(2**61), 2**61)])
+        self.rounds = [
+            FirstRound(
+                f"{SENDS_DEGREE}; and {self.kind.sends}",
+                ReportFormat([self.degree.number], self.kind.format),
+                self._report_row,
+            ),
+            LaterRound(
+                SENDS_TRIANGLES, self._announce, self._read, lambda _: sum_format, self._report_sum
+            ),
+        ]
+
+    def _report_row(self, lists: FriendLists, rng: Randomness) -> Reports:
+        degrees = self.degree.report(lists, rng)
+        rows = self.kind.report(lists, degrees, rng.within("row"))
+        return Reports(lists.users, {"degree": degrees}, rows)
+
+    def _rank(self, head: bytes) -> Ranking:
+        return Ranking(head, self.parameters.users, self.degree.number, self.kind)
+
+    def _announce(self, reports: Sequence[Reports]) -> RankedBroadcast:
+        (first,) = reports
+        ranking = self._ranking(Ranking.head_of(first, self.parameters.users))
+        return RankedBroadcast(ranking, ranking.shelf.collect(first, ranking.order))
+
+    def _read(self, data: bytes) -> RankedBroadcast:
+        ranking = self._ranking(data[: Ranking.head_size(self.parameters.users)])
+        rows = memoryview(data)[len(ranking.head) :]
+        return RankedBroadcast(ranking, Body(ranking.shelf.read(rows), rows.tobytes))
+
+    def _report_sum(
+        self, lists: FriendLists, broadcast: RankedBroadcast, rng: Randomness
+    ) -> Reports:
+        above = lists.ahead(broadcast.ranking.ranks)
+        sums, reaches = tally(above, broadcast.body.weigh, self.kind.unit)
+        noise = self.noise.sample(lists.users, reaches, rng.within("triangles"))
+        return Reports(lists.users, {"triangles": sums + noise})
+
+    def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
+        first, second = reports
+        users = self.parameters.users
+        counts = second["triangles"] / self.kind.gain
+        count = Estimate(math.fsum(counts.tolist()), float(counts @ counts))
+        corners = corner_guess(count.value, first["degree"].astype(float))
+        sample = TriangleSample(count, len(first), len(second), spread(counts), corners)
+        stars = self.degree.estimate(first["degree"], self.parameters.stars or (2, 3))
+        return stars | sample.estimates(users)
