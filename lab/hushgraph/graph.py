@@ -17,10 +17,10 @@ class NumberNames(Sequence[str]):
     """Names that are plain integers, spelled out only when they are asked for."""
 
     def __init__(self, numbers: Ints) -> None:
-        self._numbers = numbers
+        self.numbers = numbers
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return len(self.numbers)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -28,11 +28,11 @@ class NumberNames(Sequence[str]):
     def __getitem__(self, index: slice) -> Sequence[str]: ...
     def __getitem__(self, index: int | slice) -> str | Sequence[str]:
         if isinstance(index, slice):
-            return NumberNames(self._numbers[index])
-        return str(self._numbers[index])
+            return NumberNames(self.numbers[index])
+        return str(self.numbers[index])
 
     def __iter__(self) -> Iterator[str]:
-        return map(str, self._numbers.tolist())
+        return map(str, self.numbers.tolist())
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,14 @@
 """Readers for graph files, rosters and friend lists. Importing this package loads none of them."""
 
-FORMATS = ("edgelist", "bipartite", "adjlist", "matrix", "mtx", "pajek", "gml", "graphml")
+FORMATS = (
+    "edgelist",
+    "csv",
+    "tsv",
+    "bipartite",
+    "adjlist",
+    "matrix",
+    "mtx",
+    "pajek",
+    "gml",
+    "graphml",
+)

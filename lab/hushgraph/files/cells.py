@@ -1,0 +1,53 @@
+"""What one cell of a table means: a name, a number or a weight. Standard library only."""
+
+import re
+import unicodedata
+
+SPREADSHEET_ERRORS = frozenset(
+    {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+)
+
+_INVISIBLE = " \t\x00\xa0\u200b\u200e\u200f\ufeff"
+_NUMBER = re.compile(r"([-+−]?)([.,]?\d[\d.,']*)([eE][-+]?\d+)?%?")
+_ANSWERS = {"true": 1, "yes": 1, "inf": 1, "infinity": 1, "false": 0, "no": 0}
+
+
+def clean(name: str) -> str:
+    """A name less its padding, with accents spelled in the one way that keyboards type them."""
+    return unicodedata.normalize("NFC", name.strip().strip(_INVISIBLE))
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def sign(weight: str) -> int | None:
+    """-1, 0 or 1, or None if this is no weight.
+
+    Only the sign matters, so nobody need know whether 1,234 has a decimal or a thousands mark.
+    """
+    if number := _NUMBER.fullmatch(weight):
+        if not any(unicodedata.digit(digit, 0) for digit in number[2]):
+            return 0
+        return 1 if number[1] in ("", "+") else -1
+    return _ANSWERS.get(weight.lower())
+
+
+def words(heading: str) -> list[str]:
+    """The words and numbers of a heading, in lower case: `FromNode_1` has from, node and 1."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def find_column(wanted: str, header: list[str]) -> int | None:
+    """The place of the heading `wanted`, whatever its letter case."""
+    for spelled in (clean, lambda heading: clean(heading).casefold()):
+        headings = [spelled(heading) for heading in header]
+        if spelled(wanted) in headings:
+            return headings.index(spelled(wanted))
+    return None
+
+
+def column_number(wanted: str) -> int | None:
+    """The place that a column number stands for; people count columns from 1."""
+    return int(wanted) - 1 if re.fullmatch(r"[1-9][0-9]{0,5}", wanted) else None

@@ -1,0 +1,143 @@
+"""From a path to its text: standard input, compression and archives. Standard library only."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from hushgraph.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+_COMPRESSORS = {
+    "gzip": re.compile(rb"\x1f\x8b"),
+    "bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
+    "lzma": re.compile(rb"\xfd7zXZ\x00"),
+}
+_PACKAGING = re.compile(r"(^|/)(__MACOSX/|\.[^./]|readme|licen[cs]e|meta\.|ent\.)", re.IGNORECASE)
+_WORKBOOK = "this is a spreadsheet workbook or a document. Save it as CSV UTF-8."
+
+
+class Contents(NamedTuple):
+    data: bytes
+    suffix: str  # in lower case, less any suffix of compression
+
+
+@contextmanager
+def blaming(path: FilePath) -> Iterator[None]:
+    """Start the message of any `InputError` with the name of the file."""
+    try:
+        yield
+    except InputError as error:
+        name = "Standard input" if path == "-" else os.fspath(path)
+        raise InputError(f"{name if name.isprintable() else repr(name)}: {error}") from error
+
+
+def shown(text: str) -> str:
+    """Text from a file, made short and safe for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def load(path: FilePath, limit: int) -> Contents:
+    """The bytes of a file, or of standard input for "-", unpacked. At most `limit` of them."""
+    name = Path(path).name
+    try:
+        if path == "-":
+            data = _read(sys.stdin.buffer, limit)
+        else:
+            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (never raises)
+                data = _read(file, limit)
+    except FileNotFoundError as error:
+        raise InputError("there is no such file. Check the path.") from error
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}). Give a readable file.") from error
+    try:
+        data, name = _unarchive(_decompress(data, limit), name, limit)
+        data = _decompress(data, limit)
+    except InputError:
+        raise
+    except Exception as error:  # each library has error types of its own
+        raise InputError(f"cannot be unpacked ({error}). Get a whole copy of it.") from error
+    return Contents(data, Path(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix)
+
+
+def decode(data: bytes) -> str:
+    """The text, with every line ended by a line feed."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = len(data[: error.start + 1].splitlines())
+        raise InputError(
+            f"line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, as CSV UTF-8)."
+        ) from error
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```"):
+        text = re.sub(r"(?m)^```.*", "", text)
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _read(file: IO[bytes], limit: int) -> bytes:
+    gathered = io.BytesIO()
+    too_long = isinstance(file, io.BufferedReader) and _size(file) > limit
+    while not too_long and (block := file.read(1 << 20)):
+        gathered.write(block)
+        too_long = gathered.tell() > limit
+    if too_long:
+        raise InputError(f"is past the limit of {limit >> 20:,} MiB of text. Use a smaller file.")
+    return gathered.getvalue()
+
+
+def _size(file: IO[bytes]) -> int:
+    try:
+        return os.fstat(file.fileno()).st_size
+    except (OSError, AttributeError):
+        return 0
+
+
+def _decompress(data: bytes, limit: int) -> bytes:
+    for module, signature in _COMPRESSORS.items():
+        if signature.match(data):
+            with import_module(module).open(io.BytesIO(data)) as file:
+                return _read(file, limit)
+    return data
+
+
+def _unarchive(data: bytes, name: str, limit: int) -> tuple[bytes, str]:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(_WORKBOOK)
+    if data.startswith(b"PK\x03\x04"):
+        import zipfile
+
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+            members = [member.filename for member in zipped.infolist() if not member.is_dir()]
+            return _only_member(members, zipped.open, limit)
+    if data[257:263] in (b"ustar\x00", b"ustar ") and b"\x00" in data[:257]:
+        import tarfile
+
+        with tarfile.open(fileobj=io.BytesIO(data)) as tarred:
+            members = [member.name for member in tarred if member.isfile()]
+            return _only_member(members, tarred.extractfile, limit)
+    return data, name
+
+
+def _only_member(
+    members: list[str], opener: Callable[[str], IO[bytes] | None], limit: int
+) -> tuple[bytes, str]:
+    if "[Content_Types].xml" in members or "mimetype" in members:
+        raise InputError(_WORKBOOK)
+    members = [member for member in members if not _PACKAGING.search(member)]
+    # Archives of graphs often hold notes and attributes beside the one graph.
+    graphs = [m for m in members if re.search(r"(^|/)out\.|\.(mtx|edges|gml|graphml|net)$", m)]
+    choices = graphs or members
+    if len(choices) != 1 or (file := opener(choices[0])) is None:
+        listed = ", ".join(map(shown, choices[:5])) or "no data file"
+        raise InputError(f"this archive holds {listed}. Unpack it, and give one file.")
+    with file:
+        return _read(file, limit), PurePosixPath(choices[0]).name
