@@ -1,0 +1,54 @@
+"""Private graph statistics. Names load on first use, so that `hushgraph join` starts fast."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hushgraph.deployment import RunResult, run
+    from hushgraph.errors import InputError, StudyFailed
+    from hushgraph.graph import Graph
+    from hushgraph.planning import Plan, plan
+    from hushgraph.simulation.api import simulate
+    from hushgraph.simulation.summary import SimulationResult
+    from hushgraph.sources import read_graph
+    from hushgraph.truth import ExactResult, exact
+
+__all__ = [
+    "ExactResult",
+    "Graph",
+    "InputError",
+    "Plan",
+    "RunResult",
+    "SimulationResult",
+    "StudyFailed",
+    "exact",
+    "plan",
+    "read_graph",
+    "run",
+    "simulate",
+]
+
+_HOMES = {
+    "ExactResult": "truth",
+    "Graph": "graph",
+    "InputError": "errors",
+    "Plan": "planning",
+    "RunResult": "deployment",
+    "SimulationResult": "simulation.summary",
+    "StudyFailed": "errors",
+    "exact": "truth",
+    "plan": "planning",
+    "read_graph": "sources",
+    "run": "deployment",
+    "simulate": "simulation.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hushgraph' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"hushgraph.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

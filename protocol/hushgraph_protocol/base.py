@@ -90,6 +90,8 @@ class Protocol(ABC):
     rounds: Sequence[FirstRound | LaterRound[Any]]
     download = 0
     """Roughly the most bytes that a user downloads, on a sparse graph."""
+    reads: Sequence[str] = ("max_degree",)
+    """Which of the settings `max_degree`, `rows` and `width` make a difference to it."""
     notes: Sequence[str] = ()
     """Caveats that belong with every result."""
     remedy = "A larger ε or a larger roster would narrow it."

@@ -67,6 +67,8 @@ class NoisyDegree:
 
 
 class Degrees(Protocol):
+    reads = ()
+
     def __init__(self, parameters: Parameters) -> None:
         super().__init__(parameters)
         self.budget = Budget(parameters, Step("degree", 1, ends=2))

@@ -31,6 +31,7 @@ def one_round_flips(parameters: Parameters, epsilon: float) -> Flips:
 class LocalRR(Protocol):
     """Privacy: a pair is one randomized-response bit, sent by its higher-numbered end alone."""
 
+    reads = ()
     remedy = "A larger ε would narrow it, and on a large roster so would the protocol ranked."
 
     def __init__(self, parameters: Parameters) -> None:

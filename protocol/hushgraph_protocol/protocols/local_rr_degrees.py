@@ -19,6 +19,8 @@ from hushgraph_protocol.reports import ReportFormat, Reports
 class LocalRRDegrees(Protocol):
     """Privacy: the reports of `local-rr` and of `degrees`, whose costs add."""
 
+    reads = ()
+
     def __init__(self, parameters: Parameters) -> None:
         super().__init__(parameters)
         # The triangles' error grows exponentially with what the bits give up, and on a small

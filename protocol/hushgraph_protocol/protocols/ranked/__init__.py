@@ -43,6 +43,7 @@ class Ranked(Protocol):
         self.degree = NoisyDegree(parameters.users, self.budget["degree"])
         kind = FullRows if parameters.rows == "full" else SketchedRows
         self.kind: RowKind = kind(parameters, self.budget["row"])
+        self.reads = ("rows",) if kind is FullRows else ("rows", "width")
         self.noise = SmoothNoise(self.budget["triangles"], 8, self.kind.unit)
         self.download = Ranking.head_size(parameters.users) + self.kind.download
         self._ranking = lru_cache(maxsize=1)(self._rank)

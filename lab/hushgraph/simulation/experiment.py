@@ -1,0 +1,94 @@
+"""Running trials in parallel. A trial depends on its own seed alone, so workers change nothing."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hushgraph.counts import count
+from hushgraph.executors import default_workers, open_executor
+from hushgraph.graph import Graph
+from hushgraph.simulation.series import Outcome, Variant
+from hushgraph_protocol import KeyedRandomness
+
+# Starting processes takes about this long, and so does shipping them this many friendships.
+_WORTH_A_PROCESS_SECONDS = 0.5
+_WORTH_A_PROCESS_EDGES = 2_000_000
+_TASKS_PER_WORKER = 8
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One trial of every variant, all on the same graph."""
+
+    trial: int
+    seed: int
+    truth: Mapping[str, Any]
+    outcomes: Sequence[Outcome]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    graph: Graph
+    users: int
+    variants: Sequence[Variant]
+    stars: Sequence[int]
+    truth: Mapping[str, Any] | None
+    """Known unless each trial draws a subgraph of its own."""
+    seed: int
+    dropout: float
+
+    def run(self, trials: Sequence[int]) -> list[Finished]:
+        return [self._run_one(trial) for trial in trials]
+
+    def _run_one(self, trial: int) -> Finished:
+        seed = _draw(self.seed, f"trial {trial}") if trial else self.seed
+        graph, truth = self.graph, self.truth
+        if truth is None:
+            chooser = np.random.default_rng(_draw(seed, "users"))
+            graph = graph.subgraph(chooser.choice(graph.users, self.users, replace=False))
+            truth = count(graph, self.stars)
+        rng, hash_seed = KeyedRandomness(seed), _draw(seed, "hash")
+        outcomes = [each.run(graph, truth, rng, hash_seed, self.dropout) for each in self.variants]
+        return Finished(trial, seed, truth, outcomes)
+
+
+def run_trials(
+    experiments: Sequence[Experiment], trials: int, workers: int | None, scheduler: str | None
+) -> Iterator[tuple[int, Finished]]:
+    """Each finished trial with the index of its experiment, in any order."""
+    done = 0
+    if not scheduler:
+        workers = min(workers or default_workers(), trials * len(experiments))
+        began = time.perf_counter()
+        # A first trial here shows whether the rest are worth starting processes for.
+        while done < trials and (workers == 1 or _is_quick(experiments, done, trials, began)):
+            for index, experiment in enumerate(experiments):
+                yield index, experiment.run([done])[0]
+            done += 1
+    if done == trials:
+        return
+    tasks = min((workers or default_workers()) * _TASKS_PER_WORKER, trials - done)
+    with open_executor(workers, scheduler) as executor:
+        futures = {
+            executor.submit(experiment.run, range(done + task, trials, tasks)): index
+            for index, experiment in enumerate(experiments)
+            for task in range(tasks)
+        }
+        for future in as_completed(futures):
+            yield from ((futures[future], finished) for finished in future.result())
+
+
+def _is_quick(experiments: Sequence[Experiment], done: int, trials: int, began: float) -> bool:
+    if not done:
+        return experiments[0].graph.edges < _WORTH_A_PROCESS_EDGES
+    remaining = (time.perf_counter() - began) / done * (trials - done)
+    return trials - done == 1 or remaining < 2 * _WORTH_A_PROCESS_SECONDS
+
+
+def _draw(seed: int, purpose: str) -> int:
+    """A seed that a spreadsheet's fifteen digits can hold."""
+    return int(KeyedRandomness(seed).within(purpose).words(np.zeros(1, np.int64))[0] >> 16)
