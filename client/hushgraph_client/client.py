@@ -5,7 +5,8 @@ length, make no request, and start only once all that the collector sent has bee
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from typing import Self
@@ -39,6 +40,8 @@ class Stage(Enum):
     NEW = "new"
     CONSENT = "consent"
     """The terms are valid and within the cap. Nothing goes on until `consent()`."""
+    RESUMED = "resumed"
+    """The user agreed to these terms in an earlier run. The next step carries on from there."""
     READY = "ready"
     """A report is stored. The first step after `pause` sends it."""
     WAITING = "waiting"
@@ -151,10 +154,11 @@ class Client:
             raise Refused(f"This device refuses the study: {error}.") from None
         return self.stage
 
-    def review(self) -> Review:
-        """Which names are not on the roster. Show it after `pause`, to hide the time it took."""
+    @contextmanager
+    def review(self) -> Iterator[Review]:
+        """Which names are not on the roster. Show them inside the block, whose time is hidden."""
         with self._pace.slot() as has_time:
-            return self.study.roster.review(self.invite.user, self._friends, has_time)
+            yield self.study.roster.review(self.invite.user, self._friends, has_time)
 
     def consent(self) -> None:
         """Agree to the study, and charge all of it to the ledger."""
@@ -182,6 +186,8 @@ class Client:
     def _advance(self, wait: float) -> Stage:
         if self.status is None:
             self._open()
+            if self.consented:
+                return Stage.RESUMED
         elif self.outgoing:
             self._send(self.outgoing)
             return Stage.WAITING

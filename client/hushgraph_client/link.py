@@ -57,7 +57,7 @@ class Link:
         self._unfinished: dict[str, _Download] = {}
 
     def overview(self) -> Overview:
-        body, _ = self._exchange(build_request(self.invite, ""), self.meter.rounds[1])
+        body, _ = self._exchange(build_request(self.invite, ""), self.meter.setup)
         return _parse(Overview, body)
 
     def status(self, after: int, wait: float) -> tuple[Status, float]:

@@ -37,9 +37,9 @@ class Meter:
     """Each exchange is counted in exactly one place."""
 
     rounds: defaultdict[int, Tally] = field(default_factory=lambda: defaultdict(Tally))
-    """The terms (in round 1), each broadcast and each report."""
+    """Each round's broadcast, report and acknowledgement."""
     setup: Tally = field(default_factory=Tally)
-    """The roster of names."""
+    """The terms, and the roster of names if there is one."""
     waits: Tally = field(default_factory=Tally)
     """Asking where the study stands."""
     retries: Tally = field(default_factory=Tally)

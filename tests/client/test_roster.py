@@ -1,0 +1,39 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hushgraph_client.roster import Roster
+
+NAMES = ["Ada Lovelace", "José", "Al", "AL", "Grace Hopper"]
+
+
+def test_names_match_across_spacing_unicode_form_and_case():
+    roster = Roster(5, NAMES)
+    assert roster.find_all([" Ada  Lovelace", "Jose\u0301", "grace hopper"]) == {0, 1, 4}
+
+
+def test_case_decides_where_two_names_differ_only_in_it():
+    roster = Roster(5, NAMES)
+    assert [roster.find(name) for name in ("Al", "AL", "al")] == [2, 3, None]
+
+
+def test_strangers_come_with_their_near_matches():
+    review = Roster(5, NAMES).review(1, ["Ada Lovelase", "Zed", "Al", "José"], lambda: True)
+    assert review.found == 1
+    assert review.strangers == {"Ada Lovelase": ["Ada Lovelace"], "Zed": []}
+
+
+def test_with_no_time_left_strangers_are_still_listed():
+    review = Roster(5, NAMES).review(1, ["Ada Lovelase"], lambda: False)
+    assert review.strangers == {"Ada Lovelase": []}
+
+
+names = st.text("aAßs 1é\u0301", max_size=3) | st.text(max_size=30)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(names, max_size=8), st.lists(names | st.integers()), names)
+def test_on_any_roster_one_more_friend_is_at_most_one_more_user(listed, friends, extra):
+    roster = Roster(len(listed) or 5, listed)
+    before, after = roster.find_all(friends), roster.find_all([extra, *friends])
+    assert before <= after <= set(range(len(listed) or 5))
+    assert len(after - before) <= 1
