@@ -5,13 +5,13 @@ an integer *reach*. Two neighbouring lists have reaches at most 1 apart, and sta
 smaller reach apart, in units.
 """
 
-import math
-from functools import cached_property
+from bisect import bisect_left
+from fractions import Fraction
 from itertools import count
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Floats, Ints, Words
+from hushgraph_protocol.arrays import Floats, Ints
 from hushgraph_protocol.randomness import Randomness
 
 # Covers floating-point error, and rounding each scale up to the grid.
@@ -20,17 +20,19 @@ _LARGEST = 2**62
 
 
 class SmoothNoise:
-    """Noise with density proportional to `(s + |z|)^-shape`, rounded to the grid.
+    """Noise `±s·u`, rounded to the grid. With `m = shape − 1`, the density of `u` is proportional to
 
-    Privacy: let `g` be the shape, `s ≤ s'` the scales for the reaches `d` and `d + 1`, and
-    `r = ln(s'/s)`. The log ratio of two such densities, centred at most `d` apart, is largest at
-    one of the centres or at infinity, where it is at most
+        ((m − u)/(m − 1))^(m − 1) up to u = 1,    ((m + 1)/(m + u))^(m + 1) beyond.
 
-        r + g·ln(1 + d/s'),    g·ln(1 + d/s),    (g − 1)·r.
+    Privacy: call that e^-h(u). It is the density for which `h' + |u·h' − 1|/m = 1` at every `u`.
+    The log density of an output moves by `h'/s` for each unit that the centre moves, and by
+    `|u·h' − 1|` for each unit that `ln s` moves. So moving the centre by `d` and the scale from `s`
+    to `s'`, together, changes it by at most the larger of
 
-    From `d = g/ε` on, the scale `g·(d + 1/ε)/ε` keeps all three within ε. Below a reach a little
-    past that, each scale is the least that the three allow, given the next. Rounding statistic plus
-    noise to the grid is post-processing.
+        m·|ln(s'/s)|    and    d / L(s, s'),
+
+    where `L` is the logarithmic mean. `scales` keeps both within ε between the reaches `d` and
+    `d + 1`. Rounding statistic plus noise to the grid is post-processing.
     """
 
     def __init__(self, epsilon: float, shape: int, unit: int) -> None:
@@ -40,57 +42,64 @@ class SmoothNoise:
 
     def scales(self, reaches: Ints) -> Ints:
         """In steps of the grid. A scale is as private as its reach, and is never sent."""
-        table = self._least_scales
-        tabled = table[np.minimum(reaches, len(table) - 1)]
-        scales = np.where(reaches < len(table), tabled, self._linear_scale(reaches))
-        return np.ceil(scales * self.unit).astype(np.int64)
+        growth = self._epsilon / (self.shape - 1)
+        # The logarithmic mean of d − 0.4 and d + 0.6 is at least d.
+        linear = reaches - 0.4
+        smoothed = np.maximum(linear, np.exp(np.minimum(growth * linear - 1, 0)) / growth)
+        scales: Floats = np.ceil(np.maximum(smoothed, 0.25) * (self.unit / self._epsilon))
+        return scales.astype(np.int64)
+
+    def tail(self, size: Fraction) -> Fraction:
+        """The exact chance that `u` is over `size`."""
+        return self._mass_beyond(size) / self._mass_beyond(Fraction(0))
 
     def variances(self, reaches: Ints) -> Floats:
-        return 2 * self.scales(reaches).astype(float) ** 2 / ((self.shape - 2) * (self.shape - 3))
+        m = self.shape - 1
+        # Twice the integral of u times the mass beyond u, up to 1 and from there on.
+        inner = 2 + 2 * (m ** (m + 2) / (m - 1) ** (m - 1) - (m - 1) ** 2 * (2 * m + 1)) / (
+            (m + 1) * (m + 2)
+        )
+        outer = 2 * (m + 1) ** 2 * (2 * m - 1) / ((m - 1) * (m - 2))
+        mean_square = (inner + outer) / float(self._mass_beyond(Fraction(0)))
+        variances: Floats = mean_square * self.scales(reaches).astype(float) ** 2
+        return variances
 
     def sample(self, users: Ints, reaches: Ints, rng: Randomness) -> Ints:
-        """`±s·(1/M − 1)`, where `M` is the largest of `shape − 1` uniform numbers."""
-        scales = self.scales(reaches)
-        words = rng.within("size").words(users[:, None], np.arange(self.shape - 1))
-        inverse = 2.0**64 / np.maximum(words.max(axis=1), 1)
-        size = scales * (inverse - 1)
+        """Inverts `tail` at a uniform number."""
+        m, scales = self.shape - 1, self.scales(reaches)
+        words = rng.within("size").words(users)
+        leading = np.maximum(words, 1).astype(float)
+        mass = leading * 2.0**-64 * float(self._mass_beyond(Fraction(0)))
+        inner = m - (m - 1) * (np.maximum(mass - 2, 0) / (m - 1)) ** (1 / m)
+        outer = (m + 1) * ((m + 1) / mass) ** (1 / m) - m
+        sizes = scales * np.where(mass > m + 1, inner, outer)
         # Floats settle a draw only when it lies further from a rounding boundary than their own
         # error and the bits not yet drawn could move it.
-        doubt = scales * inverse * (2.0**-48 + inverse * 2.0**-62)
-        close = np.abs(size % 1 - 0.5) <= doubt
-        noise = np.rint(np.where(close, 0, size)).astype(np.int64)
+        doubt = (sizes + (m + 1) * scales.astype(float)) * (2.0**-47 + 2 / leading)
+        close = np.abs(sizes % 1 - 0.5) <= doubt
+        noise = np.rint(np.where(close, 0, sizes)).astype(np.int64)
         for row in np.flatnonzero(close):
-            noise[row] = _exact_size(int(scales[row]), words[row], users[row : row + 1], rng)
+            noise[row] = self._exact_size(int(scales[row]), int(words[row]), users[[row]], rng)
         return np.where(rng.within("sign").words(users) & 1, -noise, noise)
 
-    def _linear_scale(self, reaches: Ints | int) -> Floats:
-        return np.asarray(self.shape * (reaches + 1 / self._epsilon) / self._epsilon)
+    def _mass_beyond(self, u: Fraction) -> Fraction:
+        m = self.shape - 1
+        if u < 1:
+            return 2 + (m - 1) * ((m - u) / (m - 1)) ** m
+        return (m + 1) * ((m + 1) / (m + u)) ** m
 
-    @cached_property
-    def _least_scales(self) -> Floats:
-        epsilon, shape = self._epsilon, self.shape
-        top = math.ceil(shape / epsilon) + 256
-        scales = [float(self._linear_scale(top))]
-        for reach in reversed(range(top)):
-            above = scales[-1]
-            shrink = min(epsilon - shape * math.log1p(reach / above), epsilon / (shape - 1))
-            # The floor keeps rounding to the grid a negligible share of any scale.
-            floor = max(reach, 0.25) / math.expm1(epsilon / shape)
-            scales.append(max(above * math.exp(-shrink), floor))
-        return np.array(scales[::-1])
+    def _exact_size(self, scale: int, word: int, user: Ints, rng: Randomness) -> int:
+        """Lengthen the uniform number until every value that it could still take rounds alike."""
 
+        def beyond(size: int) -> Fraction:
+            return self.tail(Fraction(2 * size + 1, 2 * scale))
 
-def _exact_size(scale: int, words: Words, user: Ints, rng: Randomness) -> int:
-    """Lengthen the uniform numbers until every value that they could still take rounds alike."""
-    uniforms, whole = words.tolist(), 2**64
-    for depth in count():
-        largest: int = max(uniforms)
-        if largest:
-            most, least = ((2 * scale * (whole - m) + m) // (2 * m) for m in (largest, largest + 1))
-            if most == least:
+        low, width = Fraction(word, 2**64), Fraction(1, 2**64)
+        for depth in count():
+            # Any size past the largest is clamped to the same end of the report's range.
+            size = bisect_left(range(_LARGEST), -low, key=lambda size: -beyond(size))
+            if size == 0 or low + width <= beyond(size - 1):
                 break
-        more = rng.within(f"more {depth}").words(user, np.arange(len(uniforms))).tolist()
-        uniforms = [known << 64 | word for known, word in zip(uniforms, more, strict=True)]
-        whole <<= 64
-    # Any size past this is clamped to the same end of the report's range.
-    return min(most, _LARGEST)
+            width /= 2**64
+            low += width * int(rng.within("more").words(user, depth)[0])
+        return size

@@ -31,20 +31,26 @@ from hushgraph_protocol.reports import Number, ReportFormat, Reports
 from hushgraph_protocol.turnout import TriangleSample, corner_guess, spread
 
 
+def _steps(parameters: Parameters) -> list[Step]:
+    """Round 2's noise falls fastest at small ε, so the row's share grows with ε."""
+    epsilon = parameters.epsilon
+    degree = (0.05 if parameters.users > 2000 else 0.0375) / max(epsilon, 1) ** 0.25
+    row = (1 - 2 * degree) * min(max(0.55 + 0.05 * math.log2(epsilon), 0.42), 0.7)
+    return [
+        Step("degree", degree, ends=2),
+        Step("row", row, ends=1),
+        Step("triangles", 1 - 2 * degree - row, ends=1),
+    ]
+
+
 class Ranked(Protocol):
     def __init__(self, parameters: Parameters) -> None:
         super().__init__(parameters)
-        self.budget = Budget(
-            parameters,
-            Step("degree", 0.05, ends=2),
-            Step("row", 0.45, ends=1),
-            Step("triangles", 0.45, ends=1),
-        )
+        self.budget = Budget(parameters, *_steps(parameters))
         self.degree = NoisyDegree(parameters.users, self.budget["degree"])
         kind = FullRows if parameters.rows == "full" else SketchedRows
         self.kind: RowKind = kind(parameters, self.budget["row"])
         self.reads = ("rows",) if kind is FullRows else ("rows", "width")
-        self.noise = SmoothNoise(self.budget["triangles"], 8, self.kind.unit)
         self.download = Ranking.head_size(parameters.users) + self.kind.download
         self._ranking = lru_cache(maxsize=1)(self._rank)
         sum_format = ReportFormat([Number("triangles", -(2**61), 2**61)])
@@ -77,12 +83,18 @@ class Ranked(Protocol):
         rows = memoryview(data)[len(ranking.head) :]
         return RankedBroadcast(ranking, Body(ranking.shelf.read(rows), rows.tobytes))
 
+    def noise(self, ranking: Ranking) -> SmoothNoise:
+        """Light tails suit long lists. Every shape is private, so the broadcast may choose it."""
+        epsilon = self.budget["triangles"]
+        shape = round(4 + 2.1 * epsilon**0.75 * math.sqrt(max(ranking.mean_degree, 0)))
+        return SmoothNoise(epsilon, min(max(shape, 6), 32), self.kind.unit)
+
     def _report_sum(
         self, lists: FriendLists, broadcast: RankedBroadcast, rng: Randomness
     ) -> Reports:
         above = lists.ahead(broadcast.ranking.ranks)
         sums, reaches = tally(above, broadcast.body.weigh, self.kind.unit)
-        noise = self.noise.sample(lists.users, reaches, rng.within("triangles"))
+        noise = self.noise(broadcast.ranking).sample(lists.users, reaches, rng.within("triangles"))
         return Reports(lists.users, {"triangles": sums + noise})
 
     def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:

@@ -30,6 +30,7 @@ class Ranking:
         self.order: Ints = np.sort(-degrees << 32 | np.arange(len(present))) & 0xFFFFFFFF
         """Which of round 1's reports has each rank."""
         self.degrees: Ints = degrees[self.order]
+        self.mean_degree = int(degrees.sum()) / len(degrees)
         self.ranks = np.full(users, -1)
         self.ranks[present[self.order]] = np.arange(len(present))
         self.shelf = kind.shelf(present[self.order], self.degrees)
