@@ -1,0 +1,19 @@
+"""What `CollectorProcess` runs: a collector that prints its URL, and stops when its input ends."""
+
+import sys
+
+from hushgraph_server.config import Config
+from hushgraph_server.problems import SetupError
+from hushgraph_server.serving import serve
+
+
+def main() -> None:
+    """The settings come from the environment."""
+    try:
+        serve(Config(), lambda url: print("ready", url, flush=True), stop_at_eof=True)
+    except SetupError as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""Health, readiness and metrics."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector as MetricSource
+
+from hushgraph_server.admin_messages import StudyDetails
+from hushgraph_server.api.admin import details
+from hushgraph_server.api.common import collector_of, refusals, require_admin
+from hushgraph_server.collector import Collector
+from hushgraph_server.problems import Unavailable
+
+router = APIRouter(tags=["operators"], default_response_class=PlainTextResponse)
+
+
+@router.get("/healthz", openapi_extra={"security": []})
+async def health() -> str:
+    """The process is up."""
+    return "ok\n"
+
+
+@router.get("/readyz", responses={503: refusals()[503]}, openapi_extra={"security": []})
+async def readiness(request: Request) -> str:
+    """The database answers, and the process is not stopping."""
+    collector = collector_of(request)
+    if collector.timekeeper.stopping:
+        raise Unavailable("the collector is stopping")
+    await asyncio.to_thread(collector.queries.ping)
+    return "ok\n"
+
+
+@router.get("/metrics", responses=refusals())
+async def metrics(request: Request) -> Response:
+    """For Prometheus. It takes the admin token, since it tells of studies."""
+    require_admin(request)
+    collector = collector_of(request)
+    try:
+        studies = await details(collector)
+    except Unavailable:
+        studies = None
+    return Response(generate_latest(_Snapshot(collector, studies)), media_type=CONTENT_TYPE_LATEST)
+
+
+class _Snapshot(MetricSource):
+    def __init__(self, collector: Collector, studies: Sequence[StudyDetails] | None) -> None:
+        self._collector = collector
+        self._studies = studies
+
+    def collect(self) -> Iterator[Metric]:
+        up = self._studies is not None
+        yield GaugeMetricFamily("hushgraph_database_up", "Whether the database answers.", up)
+        yield from _of_process(self._collector)
+        if self._studies is not None:
+            yield from _of_studies(self._studies)
+
+
+def _of_process(collector: Collector) -> Iterator[Metric]:
+    """Labelled by process, since a scrape reaches any one of the workers."""
+    worker = str(os.getpid())
+    responses = CounterMetricFamily(
+        "hushgraph_responses", "HTTP responses.", labels=["worker", "status"]
+    )
+    for status, count in collector.meter.responses.items():
+        responses.add_metric([worker, str(status)], count)
+    commits = CounterMetricFamily("hushgraph_commits", "Batches of reports.", labels=["worker"])
+    commits.add_metric([worker], collector.intake.commits)
+    polls = GaugeMetricFamily("hushgraph_long_polls", "Requests that wait.", labels=["worker"])
+    polls.add_metric([worker], collector.timekeeper.waiting)
+    yield from (responses, commits, polls)
+
+
+def _of_studies(studies: Sequence[StudyDetails]) -> Iterator[Metric]:
+    """From the database, and so the same from every worker."""
+    states = GaugeMetricFamily("hushgraph_studies", "Studies.", labels=["state"])
+    counts: Counter[str] = Counter(study.status.state for study in studies)
+    for state in ("open", "closing", "finished", "failed"):
+        states.add_metric([state], counts[state])
+    by_round = ["study", "round"]
+    eligible = GaugeMetricFamily("hushgraph_eligible", "Users who may report.", labels=by_round)
+    reports = GaugeMetricFamily("hushgraph_reports", "Reports stored.", labels=by_round)
+    traffic = CounterMetricFamily(
+        "hushgraph_traffic_bytes", "Users' HTTP traffic.", labels=["study", "direction"]
+    )
+    for study in studies:
+        key = study.terms.id
+        for turnout in study.turnout:
+            eligible.add_metric([key, str(turnout.round)], turnout.eligible)
+            reports.add_metric([key, str(turnout.round)], turnout.reported)
+        traffic.add_metric([key, "upload"], sum(flow.upload.total for flow in study.traffic))
+        traffic.add_metric([key, "download"], sum(flow.download.total for flow in study.traffic))
+    yield from (states, eligible, reports, traffic)

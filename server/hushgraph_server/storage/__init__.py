@@ -1,0 +1,1 @@
+"""Everything that touches the database. Calls here block, so the server makes them in threads."""

@@ -1,0 +1,143 @@
+"""Every read of the database."""
+
+from collections import defaultdict
+from typing import Any
+
+import sqlalchemy as sa
+
+from hushgraph_protocol.messages import Terms
+from hushgraph_server.admin_messages import Flow, StudyDetails, Traffic, Turnout
+from hushgraph_server.problems import Unauthorized
+from hushgraph_server.storage.database import Database
+from hushgraph_server.storage.records import Opening, StudyRow, moment
+from hushgraph_server.storage.schema import (
+    broadcast_parts,
+    broadcasts,
+    reports,
+    rosters,
+    studies,
+    traffic,
+)
+
+_PURPOSES = ("setup", "round", "waits", "retries")
+_STUDY = sa.select(studies).where(studies.c.id == sa.bindparam("study"))
+_UNFINISHED = sa.select(studies.c["id", "state", "round", "deadline"]).where(
+    studies.c.state.in_(["open", "closing"])
+)
+
+
+class Queries:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ping(self) -> None:
+        self._all(sa.select(studies.c.id).limit(1))
+
+    def study(self, study: str) -> StudyRow | None:
+        with self._database.reading() as db:
+            row = db.execute(_STUDY, {"study": study}).mappings().first()
+        return StudyRow(**row) if row else None
+
+    def unfinished(self) -> list[Any]:
+        """The id, state, round and deadline of each study that has not ended."""
+        return self._all(_UNFINISHED)
+
+    def token_hashes(self, study: str) -> bytes:
+        return bytes(
+            self._one(sa.select(rosters.c.token_hashes).where(rosters.c.study == study))[0]
+        )
+
+    def roster(self, study: str) -> bytes:
+        return bytes(self._one(sa.select(rosters.c.names).where(rosters.c.study == study))[0])
+
+    def opening(self, study: str, number: int) -> Opening:
+        columns = broadcasts.c["eligible", "digest", "head", "needs"]
+        return Opening(*self._one(sa.select(columns).where(_of(broadcasts, study, number))))
+
+    def broadcast(self, study: str, number: int) -> bytearray:
+        parts = sa.select(broadcast_parts.c.data).where(_of(broadcast_parts, study, number))
+        data = bytearray()
+        with self._database.reading() as db:
+            in_order = parts.order_by(broadcast_parts.c.part).execution_options(yield_per=1)
+            for part in db.scalars(in_order):
+                data += part
+        return data
+
+    def reports(
+        self, study: str, number: int, after: int = -1, limit: int | None = None
+    ) -> list[Any]:
+        """Pairs of a user and its report, by ascending user."""
+        return self._all(
+            sa.select(reports.c.member, reports.c.body)
+            .where(_of(reports, study, number), reports.c.member > after)
+            .order_by(reports.c.member)
+            .limit(limit)
+        )
+
+    def senders(self, study: str, number: int) -> set[int]:
+        with self._database.reading() as db:
+            return set(db.scalars(sa.select(reports.c.member).where(_of(reports, study, number))))
+
+    def details(self, study: str | None = None) -> list[StudyDetails]:
+        """One study, or all of them with the newest first."""
+
+        def chosen(key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+            return sa.true() if study is None else key == study
+
+        rows = self._all(
+            sa.select(studies).where(chosen(studies.c.id)).order_by(studies.c.created.desc())
+        )
+        turnouts, flows = defaultdict(list), defaultdict(list)
+        for owner, eligible in self._all(
+            sa.select(broadcasts.c.study, broadcasts.c.eligible)
+            .where(chosen(broadcasts.c.study))
+            .order_by(broadcasts.c.round)
+        ):
+            turnouts[owner].append(eligible)
+        for counts in self._all(sa.select(traffic).where(chosen(traffic.c.study))):
+            flows[counts.study].append(_traffic(counts))
+        return [
+            _details(StudyRow(**row._asdict()), turnouts[row.id], flows[row.id]) for row in rows
+        ]
+
+    def _all(self, query: sa.Executable) -> list[Any]:
+        with self._database.reading() as db:
+            return list(db.execute(query).all())
+
+    def _one(self, query: sa.Executable) -> Any:
+        if not (rows := self._all(query)):
+            raise Unauthorized  # the study was deleted while a request for it was under way
+        return rows[0]
+
+
+def _of(table: sa.Table, study: str, number: int) -> sa.ColumnElement[bool]:
+    return sa.and_(table.c.study == study, table.c.round == number)
+
+
+def _traffic(row: Any) -> Traffic:
+    return Traffic(
+        purpose=row.purpose,
+        round=row.round or None,
+        requests=row.requests,
+        upload=Flow(payload=row.upload_payload, overhead=row.upload_overhead),
+        download=Flow(payload=row.download_payload, overhead=row.download_overhead),
+    )
+
+
+def _details(row: StudyRow, earlier_turnouts: list[int], flows: list[Traffic]) -> StudyDetails:
+    terms = Terms.model_validate_json(row.terms)
+    # Those who report in one round are the ones eligible for the next.
+    counts = [terms.parameters.users, *earlier_turnouts[: row.round - 1], row.reported]
+    return StudyDetails(
+        terms=terms,
+        status=row.status,
+        created=moment(row.created),
+        round_seconds=row.round_seconds,
+        min_turnout=row.min_turnout,
+        rounds=row.rounds,
+        turnout=[
+            Turnout(round=number, eligible=counts[number - 1], reported=counts[number])
+            for number in range(1, row.round + 1)
+        ],
+        traffic=sorted(flows, key=lambda flow: (_PURPOSES.index(flow.purpose), flow.round)),
+    )

@@ -1,0 +1,100 @@
+"""The tables. A change here needs a new file in `migrations/versions`. Times are Unix seconds."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+def _study() -> Column[str]:
+    return Column("study", ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True)
+
+
+def _key(name: str) -> Column[int]:
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("created", Double, nullable=False),
+    Column("terms", Text, nullable=False),
+    Column("rounds", Integer, nullable=False),
+    Column("round_seconds", Double, nullable=False),
+    Column("min_turnout", Double, nullable=False),
+    Column("state", String(16), nullable=False, index=True),
+    Column("round", Integer, nullable=False),
+    Column("deadline", Double, nullable=False),
+    Column("eligible", Integer, nullable=False),
+    Column("reported", Integer, nullable=False),
+    # Rises whenever a token is replaced, which tells other processes to reload the hashes.
+    Column("token_version", Integer, nullable=False),
+    Column("result", Text),
+    Column("failure", Text),
+)
+
+rosters = Table(
+    "rosters",
+    metadata,
+    _study(),
+    Column("names", LargeBinary),
+    Column("token_hashes", LargeBinary, nullable=False),
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    _study(),
+    _key("round"),
+    _key("member"),
+    Column("body", LargeBinary, nullable=False),
+)
+
+broadcasts = Table(
+    "broadcasts",
+    metadata,
+    _study(),
+    _key("round"),
+    Column("eligible", Integer, nullable=False),
+    Column("digest", String(64), nullable=False),
+    Column("head", LargeBinary, nullable=False),
+    # A little-endian int32 for each user: the bytes that it downloads, or -1 if it has no part.
+    Column("needs", LargeBinary, nullable=False),
+)
+
+broadcast_parts = Table(
+    "broadcast_parts",
+    metadata,
+    _study(),
+    _key("round"),
+    _key("part"),
+    Column("data", LargeBinary, nullable=False),
+)
+
+TRAFFIC_COUNTS = (
+    "requests",
+    "upload_payload",
+    "upload_overhead",
+    "download_payload",
+    "download_overhead",
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    _study(),
+    Column("purpose", String(16), primary_key=True),
+    _key("round"),
+    *(Column(name, BigInteger, nullable=False) for name in TRAFFIC_COUNTS),
+)
