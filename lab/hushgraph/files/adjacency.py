@@ -1,30 +1,25 @@
-"""Adjacency lists and adjacency matrices, in text."""
+"""Adjacency lists: a user and all their friends on each line."""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, islice
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import islice
 
 from hushgraph.errors import InputError
-from hushgraph.files.cells import clean, is_number, sign, words
-from hushgraph.files.headings import named_ends
-from hushgraph.files.rows import SAMPLE, SPACES, Row, Table
-from hushgraph.files.text import shown
-from hushgraph.files.ties import Ties, check_size, numbered
+from hushgraph.files.cells import clean, words
+from hushgraph.files.rows import SPACES, Row, Table
+from hushgraph.files.ties import Ties, check_size
 
-_MARKS = {"": 0, "-": 0, ".": 0, "x": 1, "X": 1}
+_FRIENDS = ("friend", "neighbor", "neighbour", "contact", "nominee", "alter", "target")
 
 
 def is_adjacency_list(table: Table) -> bool:
-    """Whether the rows differ in length in a way that no edge list's do."""
+    """Whether a header, colons or the rows' lengths say that each row is a list of friends."""
     rows = table.sample
     if len(rows) < 2 or not all(row.cells[0] for row in rows):
         return False
+    if (place := _list_header(rows)) is not None:
+        _, first, *others = rows[place].cells
+        return bool(others) or words(first)[0].endswith("s")
     if all(row.cells[0].endswith(":") or ": " in row.cells[0] for row in rows):
         return True
     lists = {row.cells[0]: set(row.cells[1:]) for row in rows}
@@ -33,32 +28,40 @@ def is_adjacency_list(table: Table) -> bool:
         return False
     if len(lengths) > 3 and all(cell.isdecimal() for row in rows for cell in row.cells):
         return True
-    return all(user in lists.get(friend, ()) for user in lists for friend in lists[user])
+    return all(u != friend and u in lists.get(friend, ()) for u in lists for friend in lists[u])
 
 
 def read_adjacency_list(table: Table) -> Ties:
     """Each line is a user, perhaps a colon, and then their friends."""
     places: defaultdict[str, int] = defaultdict(lambda: len(places))
     triples = array("q")
-    rows, notes = table.rows(), []
-    if table.sample and _is_list_header(table.sample[0], table.sample[1:]):
-        notes.append(f"header on line {next(rows).line}")
-    for row in rows:
+    header = _list_header(table.sample)
+    # Under one heading, a cell may hold several friends, parted by a mark that no user's name has.
+    packed = header is not None and len(table.sample[header].cells) == 2
+    marks = [m for m in ";,|" if packed and not any(m in row.cells[0] for row in table.sample)]
+    for row in islice(table.rows(), 0 if header is None else header + 1, None):
         user, *friends = _list_cells(row, table.separator)
         if not user:
             raise InputError(f"line {row.line} has friends but no user. Put the user first.")
+        for mark in marks:
+            friends = [friend.strip() for cell in friends for friend in cell.split(mark)]
         place = places[clean(user)]
         for friend in filter(None, friends):
             triples.extend((place, places[clean(friend)], 1))
         check_size(len(places), len(triples) // 3)
-    return Ties.listed("an adjacency list", triples, list(places)).noting(*notes)
+    ties = Ties.listed("an adjacency list", triples, list(places))
+    return ties if header is None else ties.noting(f"header on line {table.sample[header].line}")
 
 
-def _is_list_header(row: Row, below: list[Row]) -> bool:
-    headings = [words(cell)[:1] for cell in row.cells[1:]]
-    lists = (["friend"], ["friends"], ["neighbors"], ["neighbours"], ["target"], ["targets"])
-    named = bool(headings) and all(heading in lists for heading in headings)
-    return named and not any(row.cells[0] in other.cells for other in below)
+def _list_header(rows: list[Row]) -> int | None:
+    """The place of a row like "name, friends" or "name, friend 1, friend 2", below any title."""
+    for place, row in enumerate(rows[:30]):
+        headings = {"".join(words(cell)[:1]) for cell in row.cells[1:]}
+        if len(headings) == 1 and headings.pop().removesuffix("s") in _FRIENDS:
+            again = any(row.cells[0] in other.cells for other in rows[place + 1 :])
+            if not again and all(r.filled < 2 for r in rows[:place]):
+                return place
+    return None
 
 
 def _list_cells(row: Row, separator: str) -> list[str]:
@@ -66,122 +69,3 @@ def _list_cells(row: Row, separator: str) -> list[str]:
     if separator != SPACES and ": " in user:
         return [*user.split(": ", 1), *friends]
     return [user.removesuffix(":"), *(friend for friend in friends if friend != ":")]
-
-
-class _Frame(NamedTuple):
-    """What surrounds a matrix's numbers."""
-
-    skipped: int  # rows of title and header
-    header: list[str]
-    labelled: bool  # whether each row starts with a name
-
-
-def is_matrix(table: Table) -> bool:
-    frame = _frame(table.sample)
-    body = table.sample[frame.skipped :]
-    if frame.header and frame.labelled:
-        return True
-    grid = [row.cells[frame.labelled :] for row in body]
-    size = len(grid[0]) if grid else 0
-    square = len(grid) == size or (len(table.sample) == SAMPLE and size > len(grid))
-    if not square or any(len(cells) != size or not all(map(is_number, cells)) for cells in grid):
-        return False
-    if size > 4:
-        return True
-    if frame.header and named_ends(frame.header):
-        return False
-    return is_small_matrix(np.array(grid), "give --format matrix or --format edgelist")
-
-
-def is_small_matrix(grid: NDArray[np.str_], fix: str) -> bool:
-    """Tell a square of numbers from as few ties with weights and times."""
-    signs = np.vectorize(sign)(grid)
-    if len(grid) < 3:
-        return False
-    if len(set(grid[signs != 0].tolist())) <= 1:
-        return True
-    if signs.diagonal().any():
-        return False
-    if len(grid) == 4 and (grid == grid.T).all():
-        return True
-    raise InputError(f"these {len(grid)} rows may be a matrix or weighted ties; {fix}.")
-
-
-def _frame(rows: list[Row]) -> _Frame:
-    for place, row in enumerate(rows[:30]):
-        below = rows[place + 1 :]
-        if len(below) > 1 and (header := _matching_header(row, below)):
-            return _Frame(place + 1, header, True)
-    start = next((n for n, row in enumerate(rows) if _is_numbers(row.cells[1:])), 0)
-    labelled = bool(rows) and not is_number(rows[start].cells[0])
-    above = [cell for cell in rows[start - 1].cells if cell] if start else []
-    fits = start and len(above) == len(rows[start].cells) and not labelled
-    return _Frame(start, above if fits else [], labelled)
-
-
-def _is_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(map(is_number, cells))
-
-
-def _matching_header(row: Row, below: list[Row]) -> list[str] | None:
-    """The names in `row`, if they also start the rows below it."""
-    labels = [clean(other.cells[0]) for other in below]
-    if len(set(labels)) < len(labels):
-        return None
-    cells = [clean(cell) for cell in row.cells]
-    cornerless = all(len(other.cells) == len(cells) + 1 for other in below)
-    if not cornerless and is_number(cells[0]):
-        return None
-    header = cells if cornerless else cells[1:]
-    # R puts an X before a numeric heading, and a dot for each space.
-    spelled = {label: label for label in labels}
-    spelled |= {f"X{label}": label for label in labels if label.isdecimal()}
-    spelled |= {label.replace(" ", "."): label for label in labels}
-    header = [spelled.get(name, name) for name in header]
-    entries = [_entry(cell) is not None for other in below[:5] for cell in other.cells[1:]]
-    matched = len(set(labels) & set(header))
-    fits = len(header) > 1 and matched >= max(2, len(labels) - 1)
-    return header if fits and 2 * sum(entries) >= len(entries) else None
-
-
-@lru_cache(maxsize=1024)
-def _entry(cell: str) -> int | None:
-    return _MARKS.get(cell, sign(cell))
-
-
-def read_matrix(table: Table) -> Ties:
-    """A square table with a row and a column for each user, whose names may head either or both."""
-    frame = _frame(table.sample)
-    rows: Iterator[Row] = islice(table.rows(), frame.skipped, None)
-    if (top := next(rows, None)) is None:
-        raise InputError("there is no matrix in it.")
-    size = len(frame.header) or len(top.cells) - frame.labelled
-    columns = {name: place for place, name in enumerate(frame.header)}
-    if len(columns) < len(frame.header):
-        raise InputError("its header has a name twice. Give each user one column.")
-    triples, labels = array("q"), dict[str, int]()
-    for row in chain([top], rows):
-        label = clean(row.cells[0]) if frame.labelled else str(len(labels))
-        named_twice = frame.labelled and bool(frame.header)
-        place = columns.get(label, -1) if named_twice else len(labels)
-        if label in labels or not 0 <= place < size:
-            raise InputError(
-                f"line {row.line} is a row with no column of its own. A matrix needs one row and "
-                "one column for each user."
-            )
-        labels[label] = place
-        cells = row.cells[frame.labelled :]
-        may_end_blank = named_twice and table.separator != SPACES
-        if len(cells) > size or (len(cells) < size and not may_end_blank):
-            raise InputError(f"line {row.line} has {len(cells)} entries. Give it {size}.")
-        for column, cell in enumerate(cells):
-            if (entry := _entry(cell)) is None and column != place:
-                raise InputError(
-                    f"line {row.line} has {shown(cell)}. Write a number, 0 for no tie."
-                )
-            if entry:
-                triples.extend((place, column, entry))
-    if len(labels) < size:
-        raise InputError(f"it has {size} columns and {len(labels)} rows. A matrix must be square.")
-    names: Sequence[str] = frame.header or (list(labels) if frame.labelled else numbered(size, 0))
-    return Ties.listed("an adjacency matrix", triples, names)

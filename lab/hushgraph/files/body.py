@@ -1,7 +1,6 @@
 """Reads the rows of an edge table: regular blocks by NumPy, and any others row by row."""
 
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from hushgraph.errors import InputError
 from hushgraph.files.cells import SPREADSHEET_ERRORS, clean, sign
+from hushgraph.files.codebook import Codebook
 from hushgraph.files.layout import Layout
 from hushgraph.files.rows import SPACES, Row, Table, lines
 from hushgraph.files.text import shown
@@ -50,14 +50,12 @@ def _blocks(table: Table, line: int) -> Iterator[Table]:
 
 
 class _Body:
-    """Gathers ends in pairs: as integers while every id is a plain one, and then as label codes."""
+    """Gathers the ends in pairs, a block at a time, as integers or else as codes."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.integers: list[Ints | None] = []
-        self.coded: list[Ints | None] = []
-        self.codes: defaultdict[str, int] = defaultdict()
-        self.codes.default_factory = self.codes.__len__
+        self.blocks: list[tuple[Ints, bool]] = []  # the ends, and whether they are codes
+        self.codebook = Codebook()
         self.signs: list[Signs] = []
         self.ties = 0
 
@@ -76,17 +74,14 @@ class _Body:
         if weight is not None and np.isnan(rows[f"f{weight}"]).any():
             return False
         ends = np.stack([rows[f"f{first}"], rows[f"f{second}"]], axis=1).ravel()
-        if ends.dtype == object:
-            known = len(self.codes)
-            codes = self._code(ends.tolist())
-            fresh = list(islice(reversed(self.codes), len(self.codes) - known))
-            if not _NOT_NAMES.union(self.layout.header).isdisjoint(map(str.strip, fresh)):
-                for label in fresh:
-                    del self.codes[label]
+        if coded := ends.dtype == object:
+            known = len(self.codebook)
+            ends = self.codebook.encode(ends)
+            fresh = map(str.strip, self.codebook.since(known))
+            if not _NOT_NAMES.union(self.layout.header).isdisjoint(fresh):
+                self.codebook.forget(known)
                 return False
-            self._keep(None, codes)
-        else:
-            self._keep(ends, None)
+        self._keep(ends, coded)
         if weight is not None:
             self.signs.append(np.sign(rows[f"f{weight}"]).astype(np.int8))
         return True
@@ -123,40 +118,38 @@ class _Body:
                 labels.append(name)
             if weight is not None:
                 signs.append(_sign(row, weight, layout))
-        self._keep(None, self._code(labels))
+        self._keep(self.codebook.encode(labels), True)
         if weight is not None:
             self.signs.append(np.array(signs, dtype=np.int8))
 
-    def _code(self, labels: list[str]) -> Ints:
-        return np.fromiter(map(self.codes.__getitem__, labels), np.int64, len(labels))
-
-    def _keep(self, integers: Ints | None, codes: Ints | None) -> None:
-        self.integers.append(integers)
-        self.coded.append(codes)
-        self.ties += sum(len(ends) for ends in (integers, codes) if ends is not None) // 2
+    def _keep(self, ends: Ints, coded: bool) -> None:
+        self.blocks.append((ends, coded))
+        self.ties += len(ends) // 2
 
     def numbered(self) -> tuple[Ints, Sequence[str]]:
         """All the ends, as places in the names."""
-        labels = [clean(label) for label in self.codes]
+        spellings = self.codebook.since(0)
+        labels = list(map(clean, spellings))
         if all_plain_integers(labels) and max(map(len, labels), default=0) <= 18:
-            numbers, ends = factorize(
-                self._joined(np.array(list(map(int, labels)), dtype=np.int64))
-            )
+            meanings = np.array(list(map(int, labels)), dtype=np.int64)
+            numbers, ends = factorize(self._joined(meanings))
             return ends, NumberNames(numbers)
-        self.codes.clear()
-        places = self._code(labels)
-        for block, integers in enumerate(self.integers):
-            if integers is not None:
-                self.integers[block] = self._code(list(map(str, integers.tolist())))
-        return self._joined(places), list(self.codes)
+        if labels == spellings and all(coded for _, coded in self.blocks):
+            return self._joined(None), labels
+        merged = Codebook()
+        meanings = merged.encode(labels)
+        for ends, coded in self.blocks:
+            if not coded:
+                ends[:] = merged.encode(list(map(str, ends.tolist())))
+        return self._joined(meanings), merged.since(0)
 
-    def _joined(self, meanings: Ints) -> Ints:
-        blocks = [
-            meanings[codes] if integers is None else integers
-            for integers, codes in zip(self.integers, self.coded, strict=True)
-        ]
-        self.integers, self.coded = [], []
-        return np.concatenate([np.empty(0, dtype=np.int64), *blocks])
+    def _joined(self, meanings: Ints | None) -> Ints:
+        """The blocks end to end, with each code replaced by its meaning."""
+        blocks, self.blocks = self.blocks, []
+        for ends, coded in blocks:
+            if coded and meanings is not None:
+                ends[:] = meanings[ends]
+        return np.concatenate([np.empty(0, dtype=np.int64), *(ends for ends, _ in blocks)])
 
 
 def _spells_integers_plainly(text: str) -> bool:

@@ -7,14 +7,15 @@ SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 )
 
-_INVISIBLE = " \t\x00\xa0\u200b\u200e\u200f\ufeff"
+_INVISIBLE = " \x00\u200b\u200e\u200f\ufeff"
 _NUMBER = re.compile(r"([-+−]?)([.,]?\d[\d.,']*)([eE][-+]?\d+)?%?")
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _ANSWERS = {"true": 1, "yes": 1, "inf": 1, "infinity": 1, "false": 0, "no": 0}
 
 
 def clean(name: str) -> str:
-    """A name less its padding, with accents spelled in the one way that keyboards type them."""
-    return unicodedata.normalize("NFC", name.strip().strip(_INVISIBLE))
+    """A name less its padding, with its accents and spaces spelled as a keyboard types them."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).strip(_INVISIBLE))
 
 
 def is_number(cell: str) -> bool:
@@ -26,11 +27,24 @@ def sign(weight: str) -> int | None:
 
     Only the sign matters, so nobody need know whether 1,234 has a decimal or a thousands mark.
     """
-    if number := _NUMBER.fullmatch(weight):
-        if not any(unicodedata.digit(digit, 0) for digit in number[2]):
-            return 0
-        return 1 if number[1] in ("", "+") else -1
-    return _ANSWERS.get(weight.lower())
+    number = _NUMBER.fullmatch(weight)
+    if number is None:
+        weight = unicodedata.normalize("NFKC", weight).replace(" ", "").lower()
+        if negative := _ACCOUNTANTS_MINUS.fullmatch(weight):
+            weight = f"-{negative[1] or negative[2]}"
+        if (number := _NUMBER.fullmatch(weight)) is None:
+            return _ANSWERS.get(weight)
+    if not any(unicodedata.digit(digit, 0) for digit in number[2]):
+        return 0
+    return 1 if number[1] in ("", "+") else -1
+
+
+def is_total(name: str) -> bool:
+    return name.casefold().rstrip(":") in ("total", "totals", "grand total")
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def words(heading: str) -> list[str]:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from hushgraph.errors import InputError
 from hushgraph.files.body import read_body
-from hushgraph.files.cells import is_number
+from hushgraph.files.cells import is_number, is_total
 from hushgraph.files.layout import Layout, find_layout
-from hushgraph.files.rows import SPACED_COMMENT, SPACES, Table
+from hushgraph.files.rows import SPACED_COMMENT, SPACES, Table, lines
 from hushgraph.files.text import shown
 from hushgraph.files.ties import Ties, check_size, factorize, numbered, two_sides
 from hushgraph.graph import NumberNames, counted
@@ -40,16 +42,24 @@ def read_edge_list(table: Table, wanted: Sequence[str] | None, *, bipartite: boo
     kind = "a KONECT" if konect else _SEPARATORS.get(table.separator, "an")
     ties = read_body(table, layout, f"{kind} edge list").noting(*_describe(table, layout))
     _check_weights(ties, layout)
+    numbers = isinstance(ties.names, NumberNames)
     if not (wanted or konect or layout.header):
-        _check_first_row(ties, layout)
-    if not isinstance(ties.names, NumberNames):
+        (_check_size_line if numbers else _check_unknown_header)(ties, layout)
+    if not numbers:
         ties = _check_names(ties)
 
     if bipartite or (konect and konect[1].lower() == "bip"):
         return _split_sides(ties)
-    if users is not None or sizes:
-        return _with_loners(ties, int(sizes[1]) if sizes else users or 0, from_zero=not sizes)
-    return ties
+    if sizes:
+        return _with_loners(ties, int(sizes[1]), bases=(1, 0)) or ties
+    if users is None:
+        return ties
+    if everyone := _with_loners(ties, users, bases=(0, 1)):
+        return everyone
+    raise InputError(
+        f"it counts {counted(users, 'user')}, but its ids do not run from 0 or 1 up to that. "
+        "Correct the count, or delete it."
+    )
 
 
 def _user_count(table: Table) -> int | None:
@@ -72,9 +82,11 @@ def _describe(table: Table, layout: Layout) -> list[str]:
         notes.append(f"weights in column {layout.heading(weight)}")
     if not (layout.header or layout.numeric):
         notes.append("no header")
-        if table.comment is not SPACED_COMMENT and ("#" in table.text or "%" in table.text):
-            comments = len(re.findall(r"(?m)^[ \t]*[#%]", table.text))
-            notes += [f"{counted(comments, 'comment line')} skipped"] * (comments > 0)
+    start = sum(map(len, islice(lines(table.text), layout.start)))
+    if table.text.find("#", start) >= 0 or table.text.find("%", start) >= 0:
+        marked = re.compile(r"(?m)^[ \t]*[#%].*").findall(table.text, start)
+        if comments := sum(bool(table.comment.match(line)) for line in marked):
+            notes.append(f"{counted(comments, 'comment line')} skipped among the ties")
     return notes
 
 
@@ -92,21 +104,22 @@ def _check_weights(ties: Ties, layout: Layout) -> None:
         )
 
 
-def _check_first_row(ties: Ties, layout: Layout) -> None:
-    """Refuse a first row that stands apart from the rest, as an unknown header would."""
-    ends = int(ties.first[0]), int(ties.second[0])
-    one, other = (ties.names[end] for end in ends)
+def _check_size_line(ties: Ties, layout: Layout) -> None:
+    """Refuse a first row that is just the numbers of users and ties, as contest inputs have."""
     rest = len(ties.first) - 1
-    if isinstance(ties.names, NumberNames):
-        below = ties.names.numbers[
-            max(ties.first[1:].max(initial=0), ties.second[1:].max(initial=0))
-        ]
-        if int(other) == rest > 10 and int(one) - below in (0, 1) and rest > below + 1:
+    if rest > 10 and ties.names[int(ties.second[0])] == str(rest):
+        highest = int(ties.names[int(max(ties.first[1:].max(), ties.second[1:].max()))])
+        if int(ties.names[int(ties.first[0])]) - highest in (0, 1) and rest > highest:
             raise InputError(
                 f"line {layout.start} may count the users and ties. If so, start it with #; "
                 "if it is a friendship, give --columns 1,2."
             )
-        return
+
+
+def _check_unknown_header(ties: Ties, layout: Layout) -> None:
+    """Refuse a first row of words that stands apart from the rest, as a header would."""
+    one, other = ties.names[int(ties.first[0])], ties.names[int(ties.second[0])]
+    rest = len(ties.first) - 1
     if rest < 2 or not all(re.fullmatch(r"\D{3,}", name) for name in (one, other)):
         return
     mentions = np.bincount(np.concatenate([ties.first, ties.second]))
@@ -123,22 +136,33 @@ def _check_names(ties: Ties) -> Ties:
     """Catch the marks of a spreadsheet, and point out names that may be slips."""
     names = ties.names
     last = int(ties.first[-1])
-    if names[last].casefold().rstrip(":") in ("total", "totals", "sum", "grand total"):
+    if is_total(names[last]):
         mentions = np.count_nonzero(ties.first == last) + np.count_nonzero(ties.second == last)
         if mentions == 1:
             raise InputError(f"the last line, {shown(names[last])}, is a row of totals. Delete it.")
     textual = [name for name in names if not is_number(name)]
     if not textual:
-        known = set(names)
-        if twin := next((n for n in names if n.endswith(".0") and n[:-2] in known), None):
-            raise InputError(
-                f"it has both {twin[:-2]} and {twin} as ids. Write each user's id in one way."
-            )
+        _check_spellings(names)
     elif 2 * len(textual) < len(names):
         ties = ties.noting(f"ids are numbers but for {len(textual):,}, such as {shown(textual[0])}")
     if alike := len(textual) - len(set(map(str.casefold, textual))):
         ties = ties.noting(f"{counted(alike, 'name')} kept apart by letter case alone")
     return ties
+
+
+def _check_spellings(numbers: Sequence[str]) -> None:
+    """Refuse 100000 beside 1e+05 or 100000.0, as when one column has been through floats."""
+    known = set(numbers)
+    for number in numbers:
+        if number.isascii() and number.lstrip("+-").isdecimal():
+            continue
+        with suppress(ValueError):
+            value = float(number.replace(",", "."))
+            if value.is_integer() and str(int(value)) in known:
+                break
+    else:
+        return
+    raise InputError(f"it has both {value:.0f} and {shown(number)} as ids. Spell each id one way.")
 
 
 def _split_sides(ties: Ties) -> Ties:
@@ -148,14 +172,13 @@ def _split_sides(ties: Ties) -> Ties:
     return ties.noting("bipartite, so each column has ids of its own")
 
 
-def _with_loners(ties: Ties, users: int, *, from_zero: bool) -> Ties:
-    """Add the users whom a header counts, but who have no friend."""
+def _with_loners(ties: Ties, users: int, bases: tuple[int, int]) -> Ties | None:
+    """Add the users whom a header counts, but who have no friend. None if the ids do not fit."""
     if len(ties.names) == users:
         return ties
     if ends := ties.numbers():
-        lowest, highest = int(ties.names[0]), int(ties.names[-1])
-        for base in (0, 1) if from_zero else (1, 0):
-            if base <= lowest and highest < base + users:
+        for base in bases:
+            if base <= int(ties.names[0]) and int(ties.names[-1]) < base + users:
                 first, second = ends[0] - base, ends[1] - base
                 return replace(ties, first=first, second=second, names=numbered(users, base))
-    return ties.noting(f"its header counts {counted(users, 'user')}, which its ids do not fit")
+    return None

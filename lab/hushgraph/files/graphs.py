@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from hushgraph.errors import InputError
-from hushgraph.files import adjacency
+from hushgraph.files.adjacency import is_adjacency_list, read_adjacency_list
 from hushgraph.files.cells import is_number
 from hushgraph.files.edgelist import read_edge_list
+from hushgraph.files.matrix import is_matrix, read_matrix
 from hushgraph.files.rows import (
     ANY_COMMENT,
     DELIMITERS,
@@ -73,7 +74,7 @@ def read_file(path: FilePath, format: str | None, columns: Sequence[str] | None)
         from hushgraph.files.mtx import read_mtx
 
         return read_mtx(table)
-    return (adjacency.read_matrix if format == "matrix" else adjacency.read_adjacency_list)(table)
+    return (read_matrix if format == "matrix" else read_adjacency_list)(table)
 
 
 def _refuse_columns(format: str, columns: Sequence[str] | None) -> None:
@@ -97,11 +98,9 @@ def _announced_format(head: str) -> str | None:
 def _table_format(table: Table, suffix: str) -> str:
     if any(re.match(r"%\s*(sym|asym|bip)\b", line) for line in table.preamble[:1]):
         return "edgelist"
-    if suffix != ".adjlist" and suffix != ".mtx" and adjacency.is_matrix(table):
+    if suffix not in (".adjlist", ".mtx") and is_matrix(table):
         return "matrix"
-    return _SUFFIXES.get(suffix) or (
-        "adjlist" if adjacency.is_adjacency_list(table) else "edgelist"
-    )
+    return _SUFFIXES.get(suffix) or ("adjlist" if is_adjacency_list(table) else "edgelist")
 
 
 def _as_table(text: str, format: str | None) -> Table:
@@ -121,6 +120,8 @@ def _as_table(text: str, format: str | None) -> Table:
         among = ("\t",) if format == "tsv" else (";", ",")
         return Table(text, find_delimiter(text, comment, among) or among[-1], comment)
     delimiter = find_delimiter(text, comment, DELIMITERS)
+    if all(re.match(r"[^:,]+:(\s|$)", line) for line in top) and any("," in line for line in top):
+        delimiter = ","  # "Ann: Bo, Cy", where most lines may have one friend or none
     if delimiter is None or _spaces_divide(top, delimiter):
         return Table(text, SPACES, comment)
     return Table(text, delimiter, comment)
@@ -135,12 +136,9 @@ def _spaces_divide(top: list[str], delimiter: str) -> bool:
     """Whether spaces divide the cells, though the lines also hold a delimiter."""
     if delimiter == "\t":
         numbers = [line.strip() for line in top if all(map(is_number, line.split()))]
-        aligned = all(
-            re.fullmatch(r"\S+\t\t+\S+", line.strip()) or line.count("\t") == 1 for line in top
-        )
-        return any(" " in line for line in numbers) or (
-            aligned and any("\t\t" in line.strip() for line in top)
-        )
+        pairs = [line.strip() for line in top if re.fullmatch(r"\S+\t+\S+", line.strip())]
+        aligned = len(pairs) == len(top) and any("\t\t" in line for line in pairs)
+        return aligned or any(" " in line for line in numbers)
     # Numbers with remarks, or weights with a decimal comma.
     spaced = re.compile(r"\s*(\d+\s+\d+\s|[^\s,;]+\s+[^\s,;]+\s+-?\d+,\d+\s*$)")
     return 2 * sum(bool(spaced.match(line)) for line in top) > len(top)

@@ -5,31 +5,26 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hushgraph.errors import InputError
-from hushgraph.files.cells import column_number, find_column, is_number, sign, words
+from hushgraph.files.cells import column_number, find_column, is_number, sign, vocabulary, words
 from hushgraph.files.text import shown
 
-
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_SOURCES = _vocabulary(
+_SOURCES = vocabulary(
     "source src from ego sender origin start follower caller nominator respondent tail u i von"
 )
-_TARGETS = _vocabulary(
+_TARGETS = vocabulary(
     "target dst dest destination tgt trg to alter receiver recipient end followee followed "
     "following callee nominee head v j nach friend contact neighbor neighbour"
 )
-_PEOPLE = _vocabulary(
+_PEOPLE = vocabulary(
     "node nodeid vertex user userid username person name id actor student member author "
     "character employee participant player account"
 )
-_FILLERS = _vocabulary("a b x y 1 2 0 first second one two other numeric of")
-_WEIGHTS = _vocabulary(
+_FILLERS = vocabulary("a b x y 1 2 0 first second one two other numeric of")
+_WEIGHTS = vocabulary(
     "weight weights w wt value tie tied strength count n freq frequency rating score sign "
     "friends edge link connected"
 )
-_OTHERS = _vocabulary(
+_OTHERS = vocabulary(
     "id index no row type label kind time timestamp timeset ts t date datetime year month day "
     "week wave key note notes comment directed unnamed"
 )
@@ -58,11 +53,18 @@ def named_ends(header: Header) -> tuple[int, int] | None:
             return places[first], places[second]
     directed = [place for place, found in ends.items() if found & (_SOURCES | _TARGETS)]
     without_ids = [place for place, found in ends.items() if found != {"id"}]
-    for places_ in (directed, without_ids, list(ends)):
-        if len(places_) == 2:
-            one, other = places_
+    for pair in (directed, without_ids, list(ends)):
+        if len(pair) == 2:
+            one, other = pair
             return (other, one) if ends[other] & _SOURCES else (one, other)
     return None
+
+
+def are_headings(cells: list[str]) -> bool:
+    """Whether at least two cells are made of the words that head edge tables."""
+    known = _SOURCES | _TARGETS | _PEOPLE | _WEIGHTS | _OTHERS | _FILLERS
+    found = [set(words(cell)) for cell in cells if len(cell) > 1]
+    return sum(bool(heading - _FILLERS) and heading <= known for heading in found) > 1
 
 
 def choose(header: Header, values: Values, wanted: Sequence[str] | None) -> Columns:
@@ -128,9 +130,9 @@ def _likely_ends(header: Header, values: Values) -> tuple[int, int]:
     )
 
 
-def _named(header: Header, place: int, vocabulary: frozenset[str]) -> bool:
+def _named(header: Header, place: int, known: frozenset[str]) -> bool:
     found = words(header[place]) if place < len(header) else []
-    return bool(found) and set(found) - {"0"} <= vocabulary and found != ["0"]
+    return bool(found) and set(found) - {"0"} <= known and found != ["0"]
 
 
 def _is_other(header: Header, place: int) -> bool:

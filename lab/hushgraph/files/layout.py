@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from hushgraph.errors import InputError
 from hushgraph.files.cells import column_number, find_column, is_number, words
-from hushgraph.files.headings import Columns, Header, choose, named_ends
+from hushgraph.files.headings import Columns, Header, are_headings, choose, named_ends
 from hushgraph.files.rows import SPACES, Row, Table
 from hushgraph.files.text import shown
 
@@ -74,18 +74,20 @@ def _header_place(rows: list[Row], wanted: Sequence[str] | None) -> int | None:
                 return place
     for place, row in enumerate(top):
         below = rows[place + 1 :]
-        if _reads_as_header(row, below) and not (
-            below and named_ends(below[0].cells) and _new(below[0], below[1:])
-        ):
+        # Of two rows of headings, the lower one names the columns.
+        outranked = below and named_ends(below[0].cells) and _new(below[0], below[1:])
+        if not outranked and _reads_as_header(row, below):
             _check_title(rows[:place], row, below)
             return place
     return None
 
 
 def _reads_as_header(row: Row, below: list[Row]) -> bool:
-    if row.filled < 2 or not _new(row, below):
-        return False
-    if named_ends(row.cells):
+    return row.filled > 1 and _has_headings(row, below) and _new(row, below)
+
+
+def _has_headings(row: Row, below: list[Row]) -> bool:
+    if named_ends(row.cells) or are_headings(row.cells):
         return True
     if not below or row.cells[0].endswith(":"):
         return False

@@ -1,9 +1,10 @@
 """Finds the header and the column of names in a roster or friend list. Standard library only."""
 
 import re
+from itertools import permutations
 
 from hushgraph.errors import InputError
-from hushgraph.files.cells import clean, column_number, find_column, is_number, words
+from hushgraph.files.cells import clean, column_number, find_column, is_number, vocabulary, words
 from hushgraph.files.rows import Row
 from hushgraph.files.text import shown
 
@@ -13,20 +14,18 @@ COMMENT = re.compile(r"\s*#+( |$)|sep=.$")
 _MAX_TITLE = 30  # rows above the header
 
 
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_FRIENDS = _vocabulary("friend friends contact contacts alter target")
-_PEOPLE = _FRIENDS | _vocabulary(
-    "name names fullname username usernames user users person people member members student "
-    "students pupil pupils participant participants employee employees roster label"
+_FRIENDS = vocabulary("friend friends contact contacts alter target")
+_ROLES = vocabulary("friend contact user member student pupil participant employee")
+_NAMES = vocabulary("name names fullname nom nombre nome naam namn navn")
+_GROUPS = vocabulary("users people members students pupils participants employees roster")
+_PEOPLE = _FRIENDS | _ROLES | _NAMES | _GROUPS | vocabulary("username usernames person label")
+_HANDLES = vocabulary("id ids userid login handle email emails mail address courriel correo")
+_PARTS = vocabulary(
+    "first last given family surname firstname lastname forename vorname nachname prénom"
 )
-_HANDLES = _vocabulary("id ids userid login handle email emails mail address")
-_PARTS = _vocabulary("first last given family surname firstname lastname forename")
-_FILLERS = _vocabulary("full display my your of list s e")
+_FILLERS = vocabulary("full display my your of list s e")
 _HEADINGS = _PEOPLE | _HANDLES | _PARTS
-_TITLES = _vocabulary("list roster class export exported report survey study sheet table friends")
+_TITLES = vocabulary("list roster class export exported report survey study sheet table friends")
 
 
 def find_header(rows: list[Row], column: str | None, known: frozenset[str]) -> int | None:
@@ -38,24 +37,35 @@ def find_header(rows: list[Row], column: str | None, known: frozenset[str]) -> i
             if _named_columns(column, row.cells):
                 return place
     for place, row in enumerate(top):
-        if any(clean(cell) in known for cell in row.cells):
+        if _has_known(row, known):
             return None
         below = rows[place + 1 :]
-        if _is_header(row, below) and not any(
-            _is_named(r) and r.filled >= row.filled and r.cells != row.cells and not _in(r, known)
-            for r in below[: 1 if row.filled > 1 else 3]
-        ):
-            if known and row.filled == 1 and not _all_title(rows[:place], row):
+        if _is_named(row) and not _is_role(row, below) and not _outranked(row, below, known):
+            if _all_title(rows[:place], row):
+                return place
+            if (known or column) and row.filled == 1:
                 return None
-            _check_title(rows[:place], row)
-            return place
+            heading = next(cell for cell in row.cells if _is_heading(cell))
+            raise InputError(
+                f"line {row.line} looks like a header, but the lines above it may be names. If "
+                f"they are a title, give --column {shown(heading)}; if not, move it to the top."
+            )
     if column is None and not known:
         _check_first_row(rows)
     return None
 
 
-def _in(row: Row, known: frozenset[str]) -> bool:
+def _has_known(row: Row, known: frozenset[str]) -> bool:
     return any(clean(cell) in known for cell in row.cells)
+
+
+def _outranked(row: Row, below: list[Row], known: frozenset[str]) -> bool:
+    """Whether a better header follows, as "Name" does the title "Friends"."""
+    return any(
+        _is_named(other) and other.filled >= row.filled and not _has_known(other, known)
+        for other in below[: 3 if row.filled == 1 else 1]
+        if other.cells != row.cells
+    )
 
 
 def _is_heading(cell: str) -> bool:
@@ -67,27 +77,28 @@ def _is_named(row: Row) -> bool:
     return any(map(_is_heading, row.cells)) and not any(map(_is_datum, row.cells))
 
 
+def _is_role(row: Row, below: list[Row]) -> bool:
+    """Whether a row is like "Ann,student", where the word says what somebody is."""
+    headings = [column for column, cell in enumerate(row.cells) if _is_heading(cell)]
+    if len(headings) == row.filled:
+        return False
+    if headings[0] > 0 and all(set(words(row.cells[c])) <= _ROLES for c in headings):
+        return not any(all(_is_datum(r.cell(c)) for r in below) for c in range(len(row.cells)))
+    return any(
+        other.cell(c) == row.cells[c] and other.cells != row.cells
+        for other in below
+        for c in headings
+    )
+
+
 def _is_datum(cell: str) -> bool:
     """Whether a cell is an address, a number or a date, which no heading is."""
     return bool(re.fullmatch(r"\S+@\S+|[-+(]?\d[\d\s()./:-]*", cell)) or is_number(cell)
 
 
-def _is_header(row: Row, below: list[Row]) -> bool:
-    if _is_named(row):
-        return True
-    if row.filled < 2 or not below or any(map(_is_datum, row.cells)):
-        return False
-    # Words above a column of addresses or numbers; but "n/a" in a person's row is no heading.
-    return all(
-        len(cell) > 1 and cell.lower() not in ("n/a", "na", "none", "unknown") for cell in row.cells
-    ) and any(
-        all(_is_datum(other.cell(column)) for other in below) for column in range(len(row.cells))
-    )
-
-
 def _looks_like_title(row: Row) -> bool:
     text = " ".join(row.cells)
-    return ":" in text or bool(_TITLES & set(words(text))) or len(words(text)) > 4
+    return ":" in text or bool(_TITLES & set(words(text)))
 
 
 def _all_title(title: list[Row], header: Row) -> bool:
@@ -99,30 +110,25 @@ def _all_title(title: list[Row], header: Row) -> bool:
     return not plain or narrow or (set_off and (len(plain) == 1 or header.filled > 1))
 
 
-def _check_title(title: list[Row], header: Row) -> None:
-    if not _all_title(title, header):
-        heading = next((cell for cell in header.cells if _is_heading(cell)), header.cells[0])
-        raise InputError(
-            f"line {header.line} looks like a header, but the lines above it may be names. If they "
-            f"are a title, give --column {shown(heading)}; if not, move the header to the top."
-        )
-
-
 def _check_first_row(rows: list[Row]) -> None:
     """Refuse a first line that may be a title or an unknown heading, and may be a name."""
-    if len(rows) < 2 or rows[0].filled > 1:
+    if len(rows) < 2:
         return
-    first, rest = rows[0], rows[1:]
-    cell = first.cells[-1]
-    unlike = not _is_datum(cell) and len(rest) > 1 and all(_is_datum(r.cells[-1]) for r in rest)
-    titled = _looks_like_title(first) and 2 * sum(map(_looks_like_title, rest)) < len(rest)
-    # Some people have five names, so length alone marks a title only above an empty line.
-    if titled and len(words(cell)) > 4 and not (":" in cell or _TITLES & set(words(cell))):
-        titled = rest[0].line > first.line + 1
-    if unlike or titled:
+    first, *rest = rows
+    above_data = not any(map(_is_datum, first.cells)) and any(
+        cell and all(_is_datum(row.cell(column)) for row in rest)
+        for column, cell in enumerate(first.cells)
+    )
+    # Some people have five names, so length marks a title only above an empty line.
+    wordy = len(words(first.cells[0])) > 4 and rest[0].line > first.line + 1
+    titled = (wordy or _looks_like_title(first)) and 2 * sum(map(_looks_like_title, rest)) < len(
+        rest
+    )
+    if (above_data and len(rest) > 1) or (titled and first.filled == 1):
         raise InputError(
-            f"line {first.line}, {shown(cell)}, may be a heading or a name. If it is a heading, "
-            "delete it or pass it to --column; if it is a name, give --column 1."
+            f"line {first.line}, {shown(', '.join(first.cells))}, may be a header or a person. If "
+            "it is a header, give --column with the heading of the names; if not, with their "
+            "column's number, like --column 1."
         )
 
 
@@ -163,50 +169,34 @@ def find_columns(
 def _by_roster(
     header: list[str], body: list[Row], filled: list[int], known: frozenset[str]
 ) -> list[list[int]]:
-    near = filled[:12]
-    choices = [[place] for place in filled] + [[a, b] for a in near for b in near if a != b]
-    found = [
-        len(
-            known
-            & {
-                clean(" ".join(row.cell(place) for place in choice))
-                for row in body
-                if all(map(row.cell, choice))
-            }
-        )
-        for choice in choices
-    ]
-    matching = [choice for choice, matches in zip(choices, found, strict=True) if matches]
-    friends = [
-        c for c in matching if header and len(c) == 1 and _FRIENDS & set(words(header[c[0]]))
-    ]
-    # A column of small numbers matches a roster of numbers by chance, so a lead is not enough.
-    best = [c for c, matches in zip(choices, found, strict=True) if 2 * matches > max(found)]
-    return friends or (best if header else matching)
+    """The columns, or pairs such as first and last name, that hold names on the roster."""
+    if not known:
+        return []
+    choices = [(place,) for place in filled] + list(permutations(filled[:12], 2))
+    matches = {}
+    for choice in choices:
+        parts = ([row.cell(place) for place in choice] for row in body)
+        if found := known.intersection(clean(" ".join(cells)) for cells in parts if all(cells)):
+            matches[choice] = len(found)
+    if header:
+        friends = [c for c in matches if len(c) == 1 and _FRIENDS & set(words(header[c[0]]))]
+        leading = [c for c in matches if 2 * matches[c] > max(matches.values())]
+        return [list(choice) for choice in friends or leading]
+    return [list(choice) for choice in matches]
 
 
 def _by_heading(header: list[str], body: list[Row], filled: list[int]) -> list[list[int]]:
-    found = {p: set(words(header[p])) for p in filled if header and _is_heading(header[p])}
-    parts = [place for place in found if found[place] & _PARTS]
-    whole = [p for p in found if p not in parts and not found[p] & _HANDLES]
-    plain = [
-        p for p in whole if found[p] & {"name", "names", "fullname"} and "user" not in found[p]
-    ]
-    if parts and not (len(parts) > 1 and whole):
-        return [[place] for place in parts + whole] if whole or len(parts) > 1 else [parts]
-    textual = [
-        p for p in filled if not all(_is_datum(row.cell(p)) or not row.cell(p) for row in body)
-    ]
-    for places in (
-        plain,
-        whole,
-        textual,
-        [p for p in filled if "@" in body[0].cell(p)],
-        list(found),
-    ):
-        if places:
-            return [[place] for place in places]
-    return []
+    """The likeliest columns: full names, then other text, then addresses, then ids."""
+    headed = {p: set(words(header[p])) for p in filled if header and _is_heading(header[p])}
+    parts = [p for p in headed if headed[p] & _PARTS]
+    whole = [p for p in headed if not headed[p] & (_PARTS | _HANDLES)]
+    if len(parts) == 1 or (parts and not whole):  # "Name" beside "Surname" is half a name
+        return [[place] for place in parts + whole]
+    plain = [p for p in whole if headed[p] & _NAMES and "user" not in headed[p]]
+    textual = [p for p in filled if any(r.cell(p) and not _is_datum(r.cell(p)) for r in body)]
+    addresses = [p for p in filled if "@" in body[0].cell(p)]
+    likeliest = plain or whole or [p for p in textual if p in headed or not headed]
+    return [[place] for place in likeliest or textual + addresses or headed]
 
 
 def _choices(header: list[str], width: int) -> str:

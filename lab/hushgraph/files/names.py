@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hushgraph.errors import InputError
-from hushgraph.files.cells import SPREADSHEET_ERRORS, clean
+from hushgraph.files.cells import SPREADSHEET_ERRORS, clean, is_total
 from hushgraph.files.name_layout import COMMENT, WHOLE_LINE, find_columns, find_header
 from hushgraph.files.rows import DELIMITERS, SAMPLE, Row, Table, find_delimiter, lines
 from hushgraph.files.text import FilePath, blaming, decode, load, shown
@@ -71,6 +71,8 @@ def _read(path: FilePath, column: str | None, known: frozenset[str]) -> Roster:
                 f"line {row.line} has more cells than the header. Put names that hold "
                 f"{shown(delimiter or '')} in quotes, or give every column a heading."
             )
+    if is_total(body[-1].cells[0]) and body[-1].filled > 1 and body[-1].cells[0] not in known:
+        raise InputError(f"line {body[-1].line} is a row of totals. Delete it.")
     return _from_rows(body, header, find_columns(header, body[:SAMPLE], column, known), skipped)
 
 
@@ -123,15 +125,16 @@ def _from_rows(
 ) -> Roster:
     names = []
     for row in body:
-        name = clean(" ".join([row.cell(column) for column in columns]))
+        typed = " ".join([row.cell(column) for column in columns]).strip("\x00")
+        name = clean(typed)
         if not name or name in SPREADSHEET_ERRORS:
             raise InputError(
                 f"line {row.line} has no name in column {columns[0] + 1}. Fill it in, delete the "
                 "line, or choose another column with --column."
             )
-        if _CONTROL.search(name):
+        if _CONTROL.search(typed):
             raise InputError(
-                f"line {row.line} has a tab, line break or control character in {shown(name)}. "
+                f"line {row.line} has a tab, line break or control character in {shown(typed)}. "
                 "Remove it."
             )
         names.append(name)

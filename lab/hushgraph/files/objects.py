@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushgraph.errors import InputError
-from hushgraph.files.adjacency import is_small_matrix
 from hushgraph.files.cells import clean, sign
 from hushgraph.files.headings import Columns, choose
+from hushgraph.files.matrix import is_small_matrix
 from hushgraph.files.rows import SAMPLE
 from hushgraph.files.text import shown
 from hushgraph.files.ties import Signs, Ties, factorize, labels_or, numbered
@@ -35,7 +35,7 @@ def read_object(source: Any, format: str | None, columns: Sequence[str] | None) 
         entries = source.tocoo()
         first, second = entries.row.astype(np.int64), entries.col.astype(np.int64)
         return Ties("a sparse matrix", first, second, names, _signs(entries.data))
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) and not isinstance(source, Set):  # NetworkX's edges are both
         return _from_lists(source)
     if (
         isinstance(source, Iterable)

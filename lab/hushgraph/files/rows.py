@@ -9,12 +9,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from hushgraph.errors import InputError
+from hushgraph.files.cells import SPREADSHEET_ERRORS
 
 SPACES = " "  # as a separator, any run of spaces and tabs
 DELIMITERS = ("\t", ";", "|", ",")  # a comma is the likeliest to be part of a cell, so it is last
 SAMPLE = 200  # rows from which a file's layout is judged
 
-ANY_COMMENT = re.compile(r"\s*[#%]|sep=.$")
+ANY_COMMENT = re.compile(rf"\s*(?!{'|'.join(map(re.escape, SPREADSHEET_ERRORS))})[#%]|sep=.$")
 SPACED_COMMENT = re.compile(r"\s*[#%]+(\s|$)|sep=.$")
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
