@@ -31,8 +31,6 @@ from hushgraph_protocol import (
 )
 from hushgraph_protocol.messages import Invite, Status, Terms
 
-_SHORTEST_POLL_PAUSE = 0.5
-
 
 class Stage(Enum):
     """What a client needs next."""
@@ -59,6 +57,10 @@ class Study:
     terms: Terms
     protocol: Protocol
     roster: Roster
+
+
+def has_ended(status: Status) -> bool:
+    return status.state in ("finished", "failed")
 
 
 class Client:
@@ -124,6 +126,11 @@ class Client:
     def pause(self) -> float:
         """Seconds until `step` will do anything."""
         return self._pace.pause
+
+    @property
+    def due(self) -> bool:
+        """Whether the next step has more to do than ask where the study stands."""
+        return self.stage is not Stage.DONE and (self.status is None or self._has_news())
 
     @property
     def result(self) -> Result | None:
@@ -195,7 +202,7 @@ class Client:
             status, retry_after = self._link.status(self.sent, wait)
             self.observe(status)
             if wait and not self._has_news():
-                self._pace.rest(max(retry_after, _SHORTEST_POLL_PAUSE))
+                self._pace.rest(retry_after)
         return self._respond()
 
     def _open(self) -> None:
@@ -212,11 +219,11 @@ class Client:
 
     def _has_news(self) -> bool:
         assert self.status
-        return self.status.state in ("finished", "failed") or self.status.round > self.sent
+        return has_ended(self.status) or self.status.round > self.sent
 
     def _respond(self) -> Stage:
         assert self.status
-        if self.status.state in ("finished", "failed"):
+        if has_ended(self.status):
             return Stage.DONE
         stored = self.ledger.reports(self.invite.study) if self.consented else []
         if self.status.round < len(stored):

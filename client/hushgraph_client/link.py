@@ -73,9 +73,10 @@ class Link:
         path = f"/rounds/{number}/broadcast"
         return self._download(path, self.meter.rounds[number], limits.MAX_DOWNLOAD_BYTES)
 
-    def whole_broadcast(self, number: int, tally: Tally) -> bytes:
+    def whole_broadcast(self, number: int) -> bytes:
+        """For a worker whose clients share it, so it is counted to none of them."""
         path = f"/rounds/{number}/broadcast?whole=true"
-        return self._download(path, tally, limits.MAX_DOWNLOAD_BYTES)
+        return self._download(path, Tally(), limits.MAX_DOWNLOAD_BYTES)
 
     def send(self, number: int, report: bytes) -> None:
         request = build_request(self.invite, f"/rounds/{number}/reports/{self.invite.user}", report)

@@ -31,6 +31,9 @@ class Tally:
         self.received_payload += other.received_payload
         self.received_overhead += other.received_overhead
 
+    def since(self, earlier: "Tally") -> "Tally":
+        return Tally(*(getattr(self, n) - getattr(earlier, n) for n in self.__slots__))
+
 
 @dataclass(slots=True)
 class Meter:

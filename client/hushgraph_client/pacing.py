@@ -23,7 +23,8 @@ class Pace:
         return max(self._not_before - self._clock(), 0.0)
 
     def rest(self, seconds: float) -> None:
-        self._not_before = max(self._not_before, self._clock() + seconds)
+        """Never for no time at all, so that no collector can make a device spin."""
+        self._not_before = max(self._not_before, self._clock() + max(seconds, _FIRST_BACKOFF))
 
     def back_off(self, failures: int, at_least: float) -> None:
         longest = min(_FIRST_BACKOFF * 2 ** min(failures - 1, 20), _LONGEST_BACKOFF)

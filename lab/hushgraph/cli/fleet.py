@@ -1,0 +1,43 @@
+"""`hushgraph fleet`: many clients against a collector that is already running."""
+
+from typing import Any
+
+import click
+
+from hushgraph.cli import options, output
+from hushgraph.cli.join import allow_http, ca_file
+from hushgraph.cli.run import workers
+from hushgraph.deployment.remote import DEFAULT_LEDGERS, fleet
+
+
+@click.command("fleet")
+@options.graph
+@click.option(
+    "--invites", required=True, metavar="FILE", help="The file that `study create` wrote."
+)
+@click.option(
+    "--ledgers",
+    type=click.Path(file_okay=False),
+    default=DEFAULT_LEDGERS,
+    show_default=True,
+    help="The folder for the clients' ledgers. Keep it to resume.",
+)
+@workers
+@click.option(
+    "--parts", type=int, help="Ledger files, for fleets to divide.  [default: one a worker]"
+)
+@options.scheduler
+@options.dropout
+@click.option("--protocol", metavar="FILE.py:CLASS", help="Load the study's protocol, if your own.")
+@ca_file
+@allow_http
+@options.as_json
+def command(
+    graph: str, format: str | None, columns: str | None, as_json: bool, **rest: Any
+) -> None:
+    """Take part in a study as every invited user, each with its own list from GRAPH.
+
+    Run the same command again to carry on after a stop. Rounds close as the collector decides, so
+    with --dropout they last until their deadline or `hushgraph study advance`.
+    """
+    output.show(fleet(output.load_graph(graph, format, columns), **rest), as_json)

@@ -1,0 +1,20 @@
+"""The collector of a `run`: it is given a throwaway folder and the protocol, and never the graph."""
+
+import os
+import pickle
+import shutil
+import sys
+from pathlib import Path
+
+from hushgraph.plugins import load_protocol
+from hushgraph_server.__main__ import main
+
+if __name__ == "__main__":
+    try:
+        with Path(sys.argv[1]).open("rb") as handover:
+            sys.path[:] = pickle.load(handover)
+            load_protocol(pickle.load(handover))
+        main()
+    finally:
+        # Even a parent that was killed outright then leaves nothing behind.
+        shutil.rmtree(os.environ["HUSHGRAPH_DATA"], ignore_errors=True)
