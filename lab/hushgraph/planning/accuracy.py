@@ -1,0 +1,115 @@
+"""Each built-in protocol's expected error: its noise, any bias, and the luck of who answers."""
+
+import math
+
+import numpy as np
+
+from hushgraph.planning import triangles
+from hushgraph.planning.population import Population
+from hushgraph.planning.triangles import Noise
+from hushgraph_protocol import Protocol, degree_bound
+from hushgraph_protocol.arrays import Floats
+from hushgraph_protocol.noise.cells import Flips
+from hushgraph_protocol.protocols.degrees import Degrees, NoisyDegree
+from hushgraph_protocol.protocols.local_lap import LocalLap, NoisyStars
+from hushgraph_protocol.protocols.local_rr import LocalRR
+from hushgraph_protocol.protocols.local_rr_degrees import LocalRRDegrees
+from hushgraph_protocol.protocols.ranked import Ranked
+from hushgraph_protocol.protocols.two_rounds import TwoRounds, TwoRoundsLap
+from hushgraph_protocol.registry import BUILT_IN
+
+STATISTICS = ("edges", "stars_2", "triangles", "clustering")
+
+
+def expected_errors(protocol: Protocol, people: Population, dropout: float) -> dict[str, float]:
+    """Relative RMSEs, as `simulate` defines them. A protocol that is not built in has none."""
+    if type(protocol) not in BUILT_IN.values():
+        return {}
+    turnout, truth = 1 - dropout, people.truth
+    noises = _star_noises(protocol, people, turnout) | _triangle_noises(protocol, people, turnout)
+    # What each total loses with a user who never answers.
+    stakes = {"edges": people.degrees / 2, "stars_2": people.pairs, "triangles": people.corners}
+    scales = {name: max(truth[name], people.shape.users / 1000) for name in stakes}
+    stars_round = len(protocol.rounds) if isinstance(protocol, LocalLap | TwoRoundsLap) else 1
+
+    def sampling(by_class: Floats, rounds: int = 1) -> float:
+        return (turnout**-rounds - 1) * people.spread(by_class)
+
+    def squared(noise: Noise) -> float:
+        lost = 0 if noise.reported is None else sampling(noise.reported) / turnout
+        return noise.variance + noise.bias**2 + lost
+
+    errors = {
+        name: math.sqrt(
+            squared(noise) + sampling(stakes[name], stars_round if name == "stars_2" else 1)
+        )
+        / scales[name]
+        for name, noise in noises.items()
+    }
+    if "triangles" in noises and "stars_2" in noises:
+        ratio = truth["clustering"]
+        variance = 9 * squared(noises["triangles"]) + ratio**2 * squared(noises["stars_2"])
+        variance += sampling(3 * stakes["triangles"] - ratio * stakes["stars_2"])
+        # The estimate is kept within 0..1, so at worst it lands on either end.
+        at_worst = (ratio**2 + (1 - ratio) ** 2) / 2
+        variance = min(variance / scales["stars_2"] ** 2, at_worst)
+        errors["clustering"] = math.sqrt(variance) / max(ratio, 0.001)
+    return errors
+
+
+def _triangle_noises(protocol: Protocol, people: Population, turnout: float) -> dict[str, Noise]:
+    if isinstance(protocol, Ranked):
+        return {"triangles": triangles.of_ranked(protocol, people, turnout)}
+    if isinstance(protocol, TwoRounds):
+        bound = _bound(protocol, people)
+        return {"triangles": triangles.of_two_rounds(protocol, people, turnout, bound)}
+    if isinstance(protocol, LocalRR | LocalRRDegrees):
+        return {"triangles": triangles.of_one_round(protocol.flips, people, turnout)}
+    return {}
+
+
+def _star_noises(protocol: Protocol, people: Population, turnout: float) -> dict[str, Noise]:
+    if isinstance(protocol, LocalLap | TwoRoundsLap):
+        return _bounded_stars(protocol, people, turnout ** len(protocol.rounds))
+    if not isinstance(protocol, Ranked | Degrees | LocalRRDegrees):
+        return {}
+    variances = _from_degrees(protocol.degree, people) / turnout
+    if isinstance(protocol, LocalRRDegrees):
+        variances = 1 / (1 / variances + turnout**2 / _from_bits(protocol.flips, people))
+    return {"edges": Noise(float(variances[0])), "stars_2": Noise(float(variances[1]))}
+
+
+def _from_degrees(degree: NoisyDegree, people: Population) -> Floats:
+    """The variances of edges and of 2-stars. Noise that takes a degree below 0 makes no stars."""
+    noise = degree.noise.variance
+    below_zero = np.exp(-people.degrees * float(degree.noise.rate))
+    stars = noise * people.degrees**2 + noise**2 * (1.25 - 0.6 * below_zero)
+    return np.array([people.shape.users * noise / 4, people.total(stars)])
+
+
+def _from_bits(flips: Flips, people: Population) -> Floats:
+    users, noise = people.shape.users, flips.variance
+    one_flip = (users - 2) * people.total(people.degrees**2) + people.total(people.degrees) ** 2
+    stars = noise * one_flip + noise**2 * users * math.comb(users - 1, 2)
+    return np.array([noise * math.comb(users, 2), stars])
+
+
+def _bounded_stars(
+    protocol: LocalLap | TwoRoundsLap, people: Population, turnout: float
+) -> dict[str, Noise]:
+    stars, bound = protocol.parameters.stars or (2,), _bound(protocol, people)
+    if isinstance(protocol, LocalLap) and 2 not in stars:
+        return {}
+    noise = NoisyStars([2, *stars], bound, protocol.budget["stars"]).noises[2]
+    cut_off = people.total(np.maximum(people.pairs - math.comb(bound, 2), 0))
+    return {"stars_2": Noise(people.shape.users * noise.variance / turnout, cut_off)}
+
+
+def _bound(protocol: LocalLap | TwoRounds, people: Population) -> int:
+    """The public bound, or what the largest noisy degree is expected to be."""
+    if public := degree_bound.public_bound(protocol.parameters):
+        return public
+    scale, top = 1 / protocol.budget["degree"], float(people.degrees[0])
+    rivals = people.total(np.exp((people.degrees - top) / scale))
+    largest = top + scale * max(math.log(rivals / 2) + np.euler_gamma, 0)
+    return min(max(math.ceil(largest), 1), people.shape.users - 1)

@@ -1,0 +1,196 @@
+"""`plan`, from its arguments to its forecasts."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from hushgraph.errors import InputError
+from hushgraph.planning.accuracy import STATISTICS, expected_errors
+from hushgraph.planning.population import Population, Shape
+from hushgraph.planning.sizes import expected_traffic
+from hushgraph.planning.summary import Forecast, Plan
+from hushgraph.plugins import ProtocolSpec, load_protocol
+from hushgraph.tables import Block
+from hushgraph.text import percent
+from hushgraph_protocol import InvalidStudy, Parameters, Settings, build, fix_parameters, limits
+from hushgraph_protocol.registry import BUILT_IN
+
+if TYPE_CHECKING:
+    from hushgraph.sources import GraphSource
+
+# Every ε with two significant digits, which is as finely as a rough forecast can choose.
+_EPSILONS = [
+    epsilon
+    for power in range(-3, 1)
+    for digits in range(10, 100)
+    if limits.MIN_EPSILON <= (epsilon := float(f"{digits}e{power}")) <= limits.MAX_EPSILON
+]
+
+
+def plan(
+    users: "int | GraphSource",
+    *,
+    protocol: ProtocolSpec | Iterable[ProtocolSpec] | None = None,
+    epsilon: float = 1.0,
+    privacy_unit: str = "friendship",
+    mean_degree: float | None = None,
+    max_degree: float | None = None,
+    clustering: float | None = None,
+    target_error: float | None = None,
+    statistic: str = "triangles",
+    dropout: float = 0.0,
+    degree_bound: int | None = None,
+    stars: Sequence[int] | None = None,
+    rows: str = "auto",
+    width: int = 4,
+    split: Sequence[float] | None = None,
+    format: str | None = None,
+    columns: Sequence[str] | str | None = None,
+) -> Plan:
+    """Forecast traffic and rough error, by default for every built-in protocol.
+
+    `users` is the roster's size, with `mean_degree`, `max_degree` and `clustering` as guesses about
+    its graph; or it is a graph, which gives all four. `target_error` is a relative RMSE of
+    `statistic`, such as 0.05, for which to find the ε. `degree_bound` is the public bound that the
+    other commands call `max_degree`.
+    """
+    if not 0 <= dropout < 1:
+        raise InputError(f"dropout is a share, at least 0 and under 1, not {dropout}")
+    if target_error is not None and not 0 < target_error < 1:
+        raise InputError(
+            f"the target error is a share above 0 and under 1, as 0.05 is 5%, not {target_error:g}"
+        )
+    if statistic not in STATISTICS:
+        raise InputError(f"a plan covers {', '.join(STATISTICS)}, and not {statistic}")
+    people = _population(users, (mean_degree, max_degree, clustering), format, columns)
+    if isinstance(protocol, str):
+        protocol = [part.strip() for part in protocol.split(",")]
+    specs = ["auto", *BUILT_IN] if protocol is None else protocol
+    names = [load_protocol(spec) for spec in (specs if isinstance(specs, Iterable) else [specs])]
+    shared = {"epsilon": epsilon, "privacy_unit": privacy_unit, "max_degree": degree_bound}
+    own = {"stars": stars, "rows": rows, "width": width, "split": split}
+
+    forecasts, notes = [], []
+    for name in dict.fromkeys(names):
+        settings = Settings.model_validate({"protocol": name, **shared, **own})
+        try:
+            forecasts.append(_forecast(settings, people, dropout, target_error, statistic))
+        except InvalidStudy as error:
+            if protocol is not None and (name not in BUILT_IN or len(names) == 1):
+                raise
+            notes.append(f"Left out: {error}")
+    if not forecasts:
+        raise InputError(notes[0] if notes else "name at least one protocol")
+    notes += _notes(forecasts, people, dropout, target_error, statistic)
+    return Plan(
+        people.shape, privacy_unit, epsilon, dropout, target_error, statistic, forecasts, notes
+    )
+
+
+def forecast_blocks(parameters: Parameters) -> list[Block]:
+    """The forecast for a study that is about to be created, on an assumed graph."""
+    people = Population.of_shape(Shape.guessed(parameters.users, None, None, None))
+    settings = Settings(**parameters.model_dump(include=set(Settings.model_fields)))
+    forecasts = [_forecast(settings, people, 0, None, "triangles")]
+    notes = _notes(forecasts, people, 0, None, "triangles")
+    unit, budget = parameters.privacy_unit, parameters.epsilon
+    return list(Plan(people.shape, unit, budget, 0, None, "triangles", forecasts, notes).blocks())
+
+
+def _population(
+    source: "int | GraphSource",
+    guesses: tuple[float | None, float | None, float | None],
+    format: str | None,
+    columns: Sequence[str] | str | None,
+) -> Population:
+    if isinstance(source, int | Real):
+        return Population.of_shape(Shape.guessed(_roster_size(float(source)), *guesses))
+    if any(guess is not None for guess in guesses):
+        raise InputError("a graph gives its own degrees and clustering: leave out the guesses")
+    from hushgraph.sources import read_graph  # a roster's size alone needs none of the readers
+
+    graph = read_graph(source, format=format, columns=columns)
+    _roster_size(graph.users)
+    return Population.of_graph(graph)
+
+
+def _roster_size(users: float) -> int:
+    if not limits.MIN_USERS <= users <= limits.MAX_USERS or users != int(users):
+        raise InputError(
+            f"a study takes {limits.MIN_USERS} to {limits.MAX_USERS:,} users, not {users:,.10g}"
+        )
+    return int(users)
+
+
+def _forecast(
+    settings: Settings, people: Population, dropout: float, target: float | None, statistic: str
+) -> Forecast:
+    users = people.shape.users
+    protocol = build(fix_parameters(settings, users))
+    traffic = expected_traffic(protocol, people, dropout)
+    errors = expected_errors(protocol, people, dropout)
+    needed, obstacle = None, None
+    if target is not None and statistic in errors:
+        needed = _epsilon_needed(settings, people, dropout, target, statistic)
+    try:
+        protocol.check_download()
+    except InvalidStudy as error:
+        obstacle = str(error)
+    label = "auto → " * (settings.protocol == "auto") + protocol.name
+    return Forecast(
+        protocol=protocol.name,
+        label=label + f" (rows {protocol.parameters.rows})" * ("rows" in protocol.reads),
+        rounds=len(protocol.rounds),
+        epsilon=protocol.cost,
+        traffic=traffic,
+        egress=users * (traffic.download.mean + traffic.setup),
+        rough_error=errors,
+        epsilon_needed=needed,
+        obstacle=obstacle,
+    )
+
+
+def _epsilon_needed(
+    settings: Settings, people: Population, dropout: float, target: float, statistic: str
+) -> float | None:
+    def is_enough(epsilon: float) -> bool:
+        trial = settings.model_copy(update={"epsilon": epsilon})
+        try:
+            protocol = build(fix_parameters(trial, people.shape.users))
+        except InvalidStudy:
+            return False
+        return expected_errors(protocol, people, dropout).get(statistic, math.inf) <= target
+
+    first = bisect_left(_EPSILONS, True, key=is_enough)
+    return _EPSILONS[first] if first < len(_EPSILONS) else None
+
+
+def _notes(
+    forecasts: Sequence[Forecast],
+    people: Population,
+    dropout: float,
+    target: float | None,
+    statistic: str,
+) -> list[str]:
+    notes = []
+    if strangers := [each.protocol for each in forecasts if each.protocol not in BUILT_IN]:
+        notes.append(
+            f"There is no model of {', '.join(strangers)}, so no error is forecast, the download "
+            "is what the protocol declares, and later rounds' reports are left out. "
+            "hushgraph simulate measures all three."
+        )
+    if people.shape.assumed:
+        options = ", ".join(f"--{name.replace('_', '-')}" for name in people.shape.assumed)
+        notes.append(f"To replace what was assumed, give hushgraph plan {options}.")
+    able = [each for each in forecasts if statistic in each.rough_error]
+    if target is not None and not able and not strangers:
+        raise InputError(f"none of these protocols estimates {statistic}: change --statistic")
+    if target is not None and able and all(each.epsilon_needed is None for each in able):
+        cure = "a higher turnout" if dropout else "a larger roster"
+        notes.append(f"No ε brings the error to {percent(target)}. That would take {cure}.")
+    if len({round(each.epsilon.friendship, 9) for each in forecasts}) > 1:
+        costs = ", ".join(f"{each.label} {each.epsilon.friendship:.4g}" for each in forecasts)
+        notes.append(f"Each protocol's ε per friendship: {costs}.")
+    return notes

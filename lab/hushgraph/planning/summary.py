@@ -1,0 +1,158 @@
+"""A plan, as data and as it reads."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hushgraph.planning.accuracy import STATISTICS
+from hushgraph.planning.population import Shape
+from hushgraph.results import Output
+from hushgraph.tables import Block, Table
+from hushgraph.text import byte_size, figure, percent
+from hushgraph.traffic import Traffic
+from hushgraph_protocol import Cost, limits
+
+_FIGURES = {
+    "mean_degree": "mean degree",
+    "max_degree": "maximum degree",
+    "clustering": "clustering",
+}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What one protocol would cost, and roughly how wrong it would be."""
+
+    protocol: str
+    """What would run, after any choice by `auto`."""
+    label: str
+    rounds: int
+    epsilon: Cost
+    traffic: Traffic
+    egress: float
+    """All the bytes that the collector sends, but for a roster of names."""
+    rough_error: Mapping[str, float]
+    """The relative RMSE of each statistic. Empty for a protocol that is not built in."""
+    epsilon_needed: float | None
+    """For the plan's target, in its privacy unit. None if there is no target or no such ε."""
+    obstacle: str | None
+    """Why a collector would refuse this study, which `simulate` can still run."""
+
+
+@dataclass(frozen=True, repr=False)
+class Plan(Output):
+    shape: Shape
+    privacy_unit: str
+    budget: float
+    dropout: float
+    target_error: float | None
+    statistic: str
+    """The one that `target_error` is about."""
+    results: Sequence[Forecast]
+    notes: Sequence[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        results = [
+            vars(each) | {"epsilon": each.epsilon.model_dump(), "traffic": asdict(each.traffic)}
+            for each in self.results
+        ]
+        shape = asdict(self.shape) | {"assumed": list(self.shape.assumed)}
+        rest = {key: value for key, value in vars(self).items() if key != "shape"}
+        return shape | rest | {"results": results, "meaning": meaning(self.results[0].epsilon)}
+
+    def records(self) -> list[dict[str, Any]]:
+        """One row for each protocol."""
+        return [
+            {
+                "protocol": each.protocol,
+                "label": each.label,
+                "users": self.shape.users,
+                "privacy_unit": self.privacy_unit,
+                "epsilon": self.budget,
+                "epsilon_friendship": each.epsilon.friendship,
+                "epsilon_list": each.epsilon.list,
+                "rounds": each.rounds,
+                "upload_mean": each.traffic.upload.mean,
+                "upload_max": each.traffic.upload.max,
+                "download_mean": each.traffic.download.mean,
+                "download_max": each.traffic.download.max,
+                "egress": each.egress,
+                **{f"rough_error_{name}": each.rough_error.get(name) for name in STATISTICS},
+                "epsilon_needed": each.epsilon_needed,
+                "obstacle": each.obstacle,
+            }
+            for each in self.results
+        ]
+
+    def blocks(self) -> Sequence[Block]:
+        unit = "friendship" if self.privacy_unit == "friendship" else "list entry"
+        missing = f", with {percent(self.dropout)} dropout each round" if self.dropout else ""
+        blocks: list[Block] = [
+            f"Forecast for {self.shape.users:,} users at ε = {self.budget:g} per {unit}{missing}, "
+            f"on a graph with {self._graph()}.",
+            self._traffic(),
+        ]
+        if any(each.rough_error for each in self.results):
+            blocks += [
+                self._errors(),
+                "These errors are rough: the relative RMSE on a model of such a graph, which can "
+                "be out by a factor of 2, and by more if the graph's figures are wrong. A 95% "
+                "interval reaches at least twice as far.",
+            ]
+        obstacles = [each.obstacle for each in self.results if each.obstacle]
+        return [*blocks, *obstacles, *self.notes, meaning(self.results[0].epsilon)]
+
+    def _graph(self) -> str:
+        figures = [
+            f"{words} {figure(getattr(self.shape, name))}"
+            + " (assumed)" * (name in self.shape.assumed)
+            for name, words in _FIGURES.items()
+        ]
+        return f"{figures[0]}, {figures[1]} and {figures[2]}"
+
+    def _traffic(self) -> Table:
+        rows = []
+        for each in self.results:
+            up, down = each.traffic.upload, each.traffic.download
+            sizes = map(byte_size, (up.mean, down.mean, down.max, each.egress))
+            rows.append(
+                [each.label + " [too large]" * bool(each.obstacle), str(each.rounds), *sizes]
+            )
+        header = ["Rounds", "Upload", "Download", "Largest download", "Total egress"]
+        return Table(["Bytes per user", *header], rows)
+
+    def _errors(self) -> Table:
+        known = [each for each in self.results if each.rough_error]
+        names = [name for name in STATISTICS if any(name in each.rough_error for each in known)]
+        header = ["Rough error", *names]
+        rows = [[each.label, *(_rough(each.rough_error.get(n)) for n in names)] for each in known]
+        if self.target_error is not None:
+            header.append(f"ε for {self.statistic} ±{percent(self.target_error)}")
+            for row, each in zip(rows, known, strict=True):
+                never = (
+                    f"over {limits.MAX_EPSILON:g}" if self.statistic in each.rough_error else "–"
+                )
+                row.append(never if each.epsilon_needed is None else f"{each.epsilon_needed:g}")
+        return Table(header, rows)
+
+
+def meaning(cost: Cost) -> str:
+    """What a friendship ε allows anyone to learn, in plain words."""
+    odds = math.exp(cost.friendship)
+
+    def belief(before: float) -> str:
+        after = before * odds / (before * odds + 1 - before)
+        return "all but certain" if after > 0.99 else f"at most {math.ceil(100 * after)}% sure"
+
+    return (
+        f"What ε = {cost.friendship:.4g} per friendship means: all that two users send can "
+        f"multiply anyone's odds that the two are friends by at most {figure(odds)}, even if the "
+        f"rest of the graph is known. Someone who was 50% sure ends up {belief(0.5)}; someone who "
+        f"was 1% sure, {belief(0.01)}. It does not hide how popular a user is, or which group they "
+        "belong to."
+    )
+
+
+def _rough(share: float | None) -> str:
+    return percent(None if share is None else float(f"{share:.2g}"))
