@@ -106,6 +106,7 @@ def test_small_and_two_sided_graphs(save, text, format, expected):
 WRITERS = {
     "g.edgelist": nx.write_edgelist,
     "g.adjlist": nx.write_adjlist,
+    "lists.txt": nx.write_adjlist,
     "g.gml": nx.write_gml,
     "g.graphml": nx.write_graphml,
     "g.net": nx.write_pajek,

@@ -17,6 +17,8 @@ def is_adjacency_list(table: Table) -> bool:
     rows = table.sample
     if len(rows) < 2 or not all(row.cells[0] for row in rows):
         return False
+    if any(line.startswith("# GMT ") for line in table.preamble[:2]):  # as NetworkX writes them
+        return True
     if (place := _list_header(rows)) is not None:
         _, first, *others = rows[place].cells
         return bool(others) or words(first)[0].endswith("s")

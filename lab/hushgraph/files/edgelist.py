@@ -1,6 +1,7 @@
 """Edge lists: SNAP, KONECT, Network Repository, NetworkX, Gephi and spreadsheets."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -49,7 +50,7 @@ def read_edge_list(table: Table, wanted: Sequence[str] | None, *, bipartite: boo
         ties = _check_names(ties)
 
     if bipartite or (konect and konect[1].lower() == "bip"):
-        return _split_sides(ties)
+        return _split_sides(ties, [int(size) for size in sizes.groups()] if sizes else [0, 0])
     if sizes:
         return _with_loners(ties, int(sizes[1]), bases=(1, 0)) or ties
     if users is None:
@@ -117,10 +118,15 @@ def _check_size_line(ties: Ties, layout: Layout) -> None:
 
 
 def _check_unknown_header(ties: Ties, layout: Layout) -> None:
-    """Refuse a first row of words that stands apart from the rest, as a header would."""
+    """Refuse a first row that stands apart from the rest, as a header would."""
     one, other = ties.names[int(ties.first[0])], ties.names[int(ties.second[0])]
     rest = len(ties.first) - 1
-    if rest < 2 or not all(re.fullmatch(r"\D{3,}", name) for name in (one, other)):
+    shapes = Counter(_shape(name) for name in ties.names[:1000] if name not in (one, other))
+    if (
+        rest < 2
+        or not shapes
+        or _shape(one) == _shape(other) == shapes.most_common(1)[0][0] != "word"
+    ):
         return
     mentions = np.bincount(np.concatenate([ties.first, ties.second]))
     apart = (mentions[ties.first] == 1) & (mentions[ties.second] == 1)
@@ -130,6 +136,12 @@ def _check_unknown_header(ties: Ties, layout: Layout) -> None:
             f"nowhere else. If it is, give --columns {shown(f'{one},{other}')}; if they are users, "
             "give --columns 1,2."
         )
+
+
+def _shape(name: str) -> str:
+    if any(map(str.isdecimal, name)):
+        return "code"
+    return "word" if len(name) > 2 else "letters"
 
 
 def _check_names(ties: Ties) -> Ties:
@@ -165,10 +177,15 @@ def _check_spellings(numbers: Sequence[str]) -> None:
     raise InputError(f"it has both {value:.0f} and {shown(number)} as ids. Spell each id one way.")
 
 
-def _split_sides(ties: Ties) -> Ties:
-    (left, first), (right, second) = factorize(ties.first), factorize(ties.second)
-    names = two_sides(*([ties.names[place] for place in side.tolist()] for side in (left, right)))
-    ties = replace(ties, first=first, second=second + len(left), names=names)
+def _split_sides(ties: Ties, sizes: list[int]) -> Ties:
+    ends = ties.numbers()
+    if ends and all(1 <= e.min() <= e.max() <= n for e, n in zip(ends, sizes, strict=True)):
+        first, second, names = ends[0] - 1, ends[1] - 1 + sizes[0], two_sides(*map(numbered, sizes))
+    else:
+        (left, first), (right, second) = factorize(ties.first), factorize(ties.second)
+        names = two_sides(*([ties.names[end] for end in side.tolist()] for side in (left, right)))
+        second = second + len(left)
+    ties = replace(ties, first=first, second=second, names=names)
     return ties.noting("bipartite, so each column has ids of its own")
 
 

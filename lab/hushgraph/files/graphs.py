@@ -35,6 +35,8 @@ _FOREIGN = {
     "Graphviz": r"\A\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{\s",
     "UCINET DL": r"\A\s*dl\s+n\s*=",
     "DIMACS": r"^p (edge|sp|col) \d+ \d+",
+    "a Markdown table": r"^\|? ?:?-{3,}:? ?\|",
+    "Python tuples": r"\A\s*\[?\([^(),\n]+,[^()\n]+\)",
     "GDF": r"\Anodedef>",
     "a Git LFS pointer": r"\Aversion https://git-lfs",
 }

@@ -22,7 +22,7 @@ _PEOPLE = vocabulary(
 _FILLERS = vocabulary("a b x y 1 2 0 first second one two other numeric of")
 _WEIGHTS = vocabulary(
     "weight weights w wt value tie tied strength count n freq frequency rating score sign "
-    "friends edge link connected"
+    "friends friendship knows likes nominated edge link linked connected adjacent"
 )
 _OTHERS = vocabulary(
     "id index no row type label kind time timestamp timeset ts t date datetime year month day "
@@ -81,8 +81,7 @@ def choose(header: Header, values: Values, wanted: Sequence[str] | None) -> Colu
             if not header:
                 usual = place == second + 1 and not _is_clock(values[place])
                 return Columns(first, second, place if usual else None)
-            yes_or_no = len(rest) == 1 and len(set(values[place])) <= 2
-            return Columns(first, second, place, doubtful=not yes_or_no)
+            return Columns(first, second, place, doubtful=True)
     return Columns(first, second)
 
 
@@ -112,9 +111,14 @@ def _likely_ends(header: Header, values: Values) -> tuple[int, int]:
             "each row needs two users, with spaces, tabs, commas or semicolons between."
         )
     possible = [p for p in filled if not _is_other(header, p) and not _named(header, p, _WEIGHTS)]
+    worded = [place for place in filled if not all(map(is_number, values[place]))]
+    if len(filled) == 2 and not worded:
+        return filled[0], filled[1]
+    if header and not header[0] and worded == [0]:
+        possible = []  # names down the side of numbers: a matrix that is not square
     if len(possible) == 2:
         return possible[0], possible[1]
-    textual = [place for place in possible if not all(map(is_number, values[place]))]
+    textual = [place for place in possible if place in worded]
     if not header and len(filled) <= 4 and not set(filled[:2]) & set(textual):
         return filled[0], filled[1]
     if len(textual) == 2 and textual == possible[:2]:

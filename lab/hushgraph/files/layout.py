@@ -75,7 +75,7 @@ def _header_place(rows: list[Row], wanted: Sequence[str] | None) -> int | None:
     for place, row in enumerate(top):
         below = rows[place + 1 :]
         # Of two rows of headings, the lower one names the columns.
-        outranked = below and named_ends(below[0].cells) and _new(below[0], below[1:])
+        outranked = len(below) > 1 and named_ends(below[0].cells) and _new(below[0], below[1:])
         if not outranked and _reads_as_header(row, below):
             _check_title(rows[:place], row, below)
             return place
@@ -106,13 +106,16 @@ def _has_headings(row: Row, below: list[Row]) -> bool:
 def _new(row: Row, below: list[Row]) -> bool:
     """Whether nothing like this row's first names comes again, as it would if they were users."""
     ends = named_ends(row.cells) or (0, 1)
+    if [row.cell(column).casefold() for column in ends] in (["source", "target"], ["from", "to"]):
+        return True
     others = [other for other in below if other.cells != row.cells]
     stems = {_stem(other.cell(column)) for other in others for column in ends} - {""}
     return not any(_stem(row.cell(column)) in stems for column in ends)
 
 
 def _stem(cell: str) -> str:
-    return re.sub(r"\d+|(?<=[_ ])[A-Za-z]$", "0", cell) if not is_number(cell) else ""
+    """What user_1 and user_2 have in common, as user_a and user_b do."""
+    return "" if is_number(cell) else re.sub(r"(?<=[_ ])[A-Za-z]$", "a", re.sub(r"\d+", "0", cell))
 
 
 def _numeric(rows: list[Row], column: int) -> bool:
@@ -127,6 +130,8 @@ def _counts_rows(rows: list[Row]) -> bool:
 
 def _check_title(title: list[Row], header: Row, below: list[Row]) -> None:
     """Refuse to skip what may be ties, as when a sheet was sorted together with its header."""
+    if title and header.line > title[-1].line + 1:
+        return
     ends = named_ends(header.cells) or (0, 1)
     users = {row.cell(column) for row in below for column in ends} - {""}
     for row in title:

@@ -15,6 +15,7 @@ from hushgraph.files.headings import named_ends
 from hushgraph.files.rows import SAMPLE, SPACES, Row, Table
 from hushgraph.files.text import shown
 from hushgraph.files.ties import Ties, numbered
+from hushgraph.graph import counted
 
 _MARKS = {"": 0, "-": 0, ".": 0, "x": 1, "X": 1}
 
@@ -143,4 +144,7 @@ def read_matrix(table: Table) -> Ties:
     if len(labels) < size:
         raise InputError(f"it has {size} columns and {len(labels)} rows. A matrix must be square.")
     names: Sequence[str] = frame.header or (list(labels) if frame.labelled else numbered(size, 0))
-    return Ties.listed("an adjacency matrix", triples, names)
+    ties = Ties.listed("an adjacency matrix", triples, names)
+    if skipped := frame.skipped - bool(frame.header):
+        return ties.noting(f"{counted(skipped, 'line')} above it skipped")
+    return ties

@@ -18,7 +18,13 @@ _FRIENDS = vocabulary("friend friends contact contacts alter target")
 _ROLES = vocabulary("friend contact user member student pupil participant employee")
 _NAMES = vocabulary("name names fullname nom nombre nome naam namn navn")
 _GROUPS = vocabulary("users people members students pupils participants employees roster")
-_PEOPLE = _FRIENDS | _ROLES | _NAMES | _GROUPS | vocabulary("username usernames person label")
+_PEOPLE = (
+    _FRIENDS
+    | _ROLES
+    | _NAMES
+    | _GROUPS
+    | vocabulary("username usernames nickname person who label")
+)
 _HANDLES = vocabulary("id ids userid login handle email emails mail address courriel correo")
 _PARTS = vocabulary(
     "first last given family surname firstname lastname forename vorname nachname prénom"
