@@ -1,0 +1,60 @@
+// Building the page. Strings only ever become text nodes, so a name can never be markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const present = (children) => children.flat(Infinity).filter((c) => c != null && c !== false);
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "style") Object.assign(element.style, value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+export const h = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const fill = (id, ...children) => byId(id).replaceChildren(...present(children));
+
+export const p = (...children) => h("p", {}, children);
+export const lead = (...children) => h("p", { class: "lead" }, children);
+export const fine = (...children) => h("p", { class: "fine" }, children);
+export const big = (...children) => h("p", { class: "big" }, children);
+export const strong = (...children) => h("strong", {}, children);
+export const sideBySide = (...children) => h("div", { class: "pair" }, children);
+
+const TAGS = {
+  private: "Stays on the device",
+  collector: "The collector has this",
+  lab: "Only the lab knows this",
+};
+
+/** A box that says who knows its contents: a key of `TAGS`, or "" for a plain one. */
+export function panel(party, title, ...children) {
+  const tag = party && h("p", { class: "tag" }, TAGS[party]);
+  return h("div", { class: `panel ${party}` }, tag, title && h("h4", {}, title), children);
+}
+
+export const figure = (width, height, label, ...children) =>
+  svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
+
+export const legend = (...entries) =>
+  h("ul", { class: "legend" }, entries.filter(Boolean).map((entry) => h("li", {}, entry)));
+
+export function table(headings, rows) {
+  const row = ([first, ...rest]) =>
+    h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell)));
+  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
+  return h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row)));
+}
+
+/** Replace a menu's `[value, label]` entries, keeping its choice where that is still offered. */
+export function offer(id, entries, wanted = byId(id).value) {
+  fill(id, entries.map(([value, label]) => h("option", { value }, label)));
+  if (entries.some(([value]) => String(value) === String(wanted))) byId(id).value = wanted;
+}
