@@ -8,10 +8,10 @@ import numpy as np
 from hushgraph.errors import InputError
 from hushgraph.graph import Graph, Ints
 
-_CHUNK = 1 << 17  # pairs of friends examined at once
-_MAX_CORE = 8192  # a dense matrix of 256 MiB
-_PRODUCTS_PER_PAIR = 600  # multiply-adds that a matrix product does while one pair is looked up
-_SMALL = 128  # up to this many users, a matrix product beats any bookkeeping
+_CHUNK = 1 << 17  # pairs of friends, or words of bits, examined at once
+_MAX_CORE = 32_768  # a bit matrix of 128 MiB
+_WORDS_PER_PAIR = 12  # words of bits that can be compared while one pair is looked up
+_SMALL = 512  # up to this many users, a bit matrix beats any bookkeeping
 
 
 def count(graph: Graph, stars: Sequence[int] = (2, 3)) -> dict[str, int | float | None]:
@@ -37,7 +37,7 @@ def triangles(graph: Graph) -> int:
     """Count each triangle once, at its corner of lowest degree.
 
     Every tie points to its end of higher degree, so even a hub has few pairs to examine. The users
-    of highest degree form a core that a matrix product counts, where that is the cheaper way.
+    of highest degree form a core that is counted in a bit matrix, where that is the cheaper way.
     """
     users, degrees = graph.users, graph.degrees
     if users <= _SMALL:
@@ -65,21 +65,24 @@ def triangles(graph: Graph) -> int:
 
 
 def _core_size(sizes: Ints) -> int:
-    """How many of the top users to count by matrix product, so as to save the most work."""
+    """How many of the top users to count in a bit matrix, so as to save the most work."""
     top = sizes[::-1][:_MAX_CORE]
     pairs_saved = np.cumsum(top * (top - 1) // 2)
-    gains = pairs_saved - np.arange(1, len(top) + 1) ** 3 / _PRODUCTS_PER_PAIR
+    words_spent = np.cumsum(top) * (np.arange(len(top)) // 64 + _WORDS_PER_PAIR)
+    gains = pairs_saved - words_spent / _WORDS_PER_PAIR
     return int(np.argmax(gains)) + 1 if gains.max() > 0 else 0
 
 
 def _dense_triangles(low: Ints, high: Ints, users: int) -> int:
-    # Path counts stay below 2**24, where float32 is exact.
-    ties = np.zeros((users, users), dtype=np.float32)
-    ties[low, high] = 1
-    total = 0
-    for start in range(0, users, 512):
-        rows = ties[start : start + 512, start:]
-        total += int(((rows @ ties[start:, start:]) * rows).sum(dtype=np.float64))
+    """For each tie, count the higher users whom both of its ends are tied to."""
+    words = users // 64 + 1
+    bits = np.zeros(users * words, dtype=np.uint64)
+    np.add.at(bits, low * words + (high >> 6), np.uint64(1) << (high & 63).astype(np.uint64))
+    rows, step, total = bits.reshape(users, words), _CHUNK // words + 1, 0
+    for start in range(0, len(low), step):
+        common = rows.take(low[start : start + step], axis=0)
+        common &= rows.take(high[start : start + step], axis=0)
+        total += int(np.bitwise_count(common).sum())
     return total
 
 

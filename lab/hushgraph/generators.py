@@ -1,5 +1,7 @@
 """Generated graphs: `example`, `ba:N:M` and `er:N:P`. The same spec always gives the same graph."""
 
+from __future__ import annotations  # so that numpy.random loads only when a graph is generated
+
 import math
 from dataclasses import replace
 

@@ -21,10 +21,11 @@ from hushgraph.sources import read_graph
         nx.path_graph(300),
     ],
 )
-@pytest.mark.parametrize("max_core", [1, 30, 8192])
+@pytest.mark.parametrize("max_core", [1, 30, 1000])
 def test_counts_match_networkx(graph, max_core, monkeypatch):
     monkeypatch.setattr(counts, "_MAX_CORE", max_core)
     monkeypatch.setattr(counts, "_CHUNK", 500)
+    monkeypatch.setattr(counts, "_SMALL", 100)
     degrees = [degree for _, degree in graph.degree]
     assert count(read_graph(graph)) == {
         "users": len(graph),
@@ -37,7 +38,7 @@ def test_counts_match_networkx(graph, max_core, monkeypatch):
     }
 
 
-def test_a_dense_graph_of_several_blocks():
+def test_a_complete_graph():
     assert count(read_graph("er:700:1"))["triangles"] == math.comb(700, 3)
 
 
