@@ -11,7 +11,7 @@ _SMALLEST_STEP = 1e-4
 
 
 class Cost(Message):
-    """Upper bounds on a study's ε. Mechanisms round toward more noise, so they spend a hair less."""
+    """Upper bounds on a study's ε: mechanisms round toward more noise, and spend a hair less."""
 
     friendship: float = Field(description="Covers all that both ends send about one pair.")
     list: float = Field(description="Covers all that one user sends about one entry of its list.")

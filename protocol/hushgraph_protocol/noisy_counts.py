@@ -81,7 +81,7 @@ class NoisyCounts:
         return {"edges": totals.pop(1) * 0.5} | {f"stars_{k}": totals[k] for k in totals}
 
     def _common_friends(self) -> tuple[Floats, float, float]:
-        """Noisy triangles at each user, and sums of powers of the pairs' debiased common friends."""
+        """Noisy triangles at each user, and power sums of the pairs' debiased common friends."""
         p, size = self._flips.p, self._size
         shift = (p * self._ones - p * p * (size - 2) / 2).astype(np.float32)
         closed, squares, fourths = np.zeros(size), 0.0, 0.0
@@ -110,12 +110,13 @@ class NoisyCounts:
         return float(total / (1 - 2 * p) ** 3)
 
     def _corners(self, closed: Floats) -> Floats:
-        """The same sum for the triples through each user, up to a constant that all share."""
+        """The same sum for the triples through each user. Their mean fixes the constant term."""
         p, ones = self._flips.p, self._ones
         wedges = ones * (ones - 1) / 2 + np.einsum("ij,j->i", self._bits, ones - 1)
         edges = ones * (self._size - 3)
         corners: Floats = (closed - p * wedges + p**2 * edges) / (1 - 2 * p) ** 3
-        return corners - corners.mean() + 3 * self._debiased(int(closed.sum()) // 3) / self._size
+        corners += 3 * self._debiased(int(closed.sum()) // 3) / self._size - corners.mean()
+        return corners
 
     def _times(self, values: Floats) -> Floats:
         """For each user, the sum of `x · value` over the others."""

@@ -38,11 +38,11 @@ class Sketch(RowFormat):
     def sizes(self, noisy_degrees: Ints) -> Ints:
         """Each row's length in bytes."""
         friends = np.maximum(np.minimum(noisy_degrees, self._parameters.users - 1), _LEAST_FRIENDS)
-        return -(-self._parameters.width * friends // self.signs.per_byte)
+        sizes: Ints = -(-self._parameters.width * friends // self.signs.per_byte)
+        return sizes
 
     def size(self, user: int, numbers: Mapping[str, int]) -> int:
-        friends = max(min(numbers["degree"], self._parameters.users - 1), _LEAST_FRIENDS)
-        return -(-self._parameters.width * friends // self.signs.per_byte)
+        return int(self.sizes(np.array(numbers["degree"])))
 
     def check(self, user: int, row: bytes) -> None:
         if self.signs.levels == 3 and max(row) >= 3**5:
@@ -127,7 +127,8 @@ class SketchLayout:
 
 def first_owns(hashes: Words, first: Ints, second: Ints) -> Mask:
     """Bit 0 of the hash is set when the lower-numbered end owns the pair."""
-    return np.equal(first < second, (hashes & 1).astype(bool))
+    owns: Mask = (first < second) == (hashes & 1).astype(bool)
+    return owns
 
 
 def sign_of(hashes: Words) -> Ints:

@@ -37,30 +37,24 @@ def roster_total(terms: Floats, noise_variance: float, users: int) -> Estimate:
 
 @dataclass(frozen=True)
 class TriangleSample:
-    """Triangles that `second` users reported, each among the `first` who sent round 1."""
+    """Triangles among those who sent round 1, as counted by the `reporters` who sent round 2."""
 
     count: Estimate
-    first: int
-    second: int
+    reporters: int
     report_spread: float
     """Of the triangles that each reporter counted, without their noise."""
-    corners: Floats
-    """A guess at the triangles through each of the `first` users, in the whole graph."""
+    degrees: Floats
+    """Roughly, of each user who sent round 1."""
 
     def estimates(self, users: int) -> dict[str, Estimate]:
-        lost_reports = Estimate(0, (1 - self.second / self.first) * self.report_spread)
-        among = (self.count + lost_reports) * (self.first / self.second)
-        scale = 1 / chance_all_answer(3, self.first, users)
-        # A triangle has three corners and one reporter, so the reports put a floor under the guess.
-        corner_spread = max(
-            spread(self.corners), 3 * self.report_spread * scale * self.first / self.second
-        )
-        lost_corners = Estimate(0, (users / self.first - 1) * corner_spread * users / self.first)
-        return {"triangles": among * scale + lost_corners, AMONG_RESPONDENTS: among}
-
-
-def corner_guess(triangles: float, degrees: Floats) -> Floats:
-    """Share out the triangles' corners in proportion to each user's pairs of friends."""
-    pairs = np.maximum(degrees, 1) ** 2
-    guess: Floats = np.minimum(3 * pairs / pairs.sum(), 1) * max(triangles, 0)
-    return guess
+        first, kept = len(self.degrees), self.reporters / len(self.degrees)
+        among = (self.count + Estimate(0, (1 - kept) * self.report_spread)) * (1 / kept)
+        scale = 1 / chance_all_answer(3, first, users)
+        roster = among * scale
+        # Nobody reports the triangles through a user, so share them out by pairs of friends.
+        pairs = np.maximum(self.degrees, 1) ** 2
+        corners = np.minimum(3 * pairs / pairs.sum() * first / users, 1) * max(roster.value, 0)
+        # Where that misses a tight group of modest degrees, the reports still show it.
+        corner_spread = max(spread(corners) * users / first, 3 * self.report_spread * scale / kept)
+        lost_corners = Estimate(0, (users / first - 1) * corner_spread)
+        return {"triangles": roster + lost_corners, AMONG_RESPONDENTS: among}

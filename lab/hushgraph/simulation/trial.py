@@ -1,4 +1,4 @@
-"""One study with no network: the clients' and the collector's own steps, on a batch of all users."""
+"""One study with no network: the clients' and collector's own steps, on a batch of all users."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

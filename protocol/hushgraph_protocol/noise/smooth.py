@@ -20,7 +20,7 @@ _LARGEST = 2**62
 
 
 class SmoothNoise:
-    """Noise `±s·u`, rounded to the grid. With `m = shape − 1`, the density of `u` is proportional to
+    """Noise `±s·u`, rounded to the grid. With `m = shape − 1`, `u` has a density in proportion to
 
         ((m − u)/(m − 1))^(m − 1) up to u = 1,    ((m + 1)/(m + u))^(m + 1) beyond.
 
@@ -31,8 +31,8 @@ class SmoothNoise:
 
         m·|ln(s'/s)|    and    d / L(s, s'),
 
-    where `L` is the logarithmic mean. `scales` keeps both within ε between the reaches `d` and
-    `d + 1`. Rounding statistic plus noise to the grid is post-processing.
+    where `L` is the logarithmic mean. A scale is at least `reach/ε`, and its log moves by at most
+    `ε/m` with a step of the reach, so both are within ε. Rounding to the grid is post-processing.
     """
 
     def __init__(self, epsilon: float, shape: int, unit: int) -> None:
@@ -43,9 +43,8 @@ class SmoothNoise:
     def scales(self, reaches: Ints) -> Ints:
         """In steps of the grid. A scale is as private as its reach, and is never sent."""
         growth = self._epsilon / (self.shape - 1)
-        # The logarithmic mean of d − 0.4 and d + 0.6 is at least d.
-        linear = reaches - 0.4
-        smoothed = np.maximum(linear, np.exp(np.minimum(growth * linear - 1, 0)) / growth)
+        # The least function that is at least the reach, and whose log has a slope within `growth`.
+        smoothed = np.maximum(reaches, np.exp(np.minimum(growth * reaches - 1, 0)) / growth)
         scales: Floats = np.ceil(np.maximum(smoothed, 0.25) * (self.unit / self._epsilon))
         return scales.astype(np.int64)
 

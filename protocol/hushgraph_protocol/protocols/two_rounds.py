@@ -22,7 +22,7 @@ from hushgraph_protocol.protocols.local_lap import SENDS_STARS, NoisyStars
 from hushgraph_protocol.protocols.local_rr import SENDS_BITS
 from hushgraph_protocol.randomness import Randomness
 from hushgraph_protocol.reports import Number, ReportFormat, Reports
-from hushgraph_protocol.turnout import TriangleSample, corner_guess, spread
+from hushgraph_protocol.turnout import TriangleSample, spread
 
 SENDS_TRIANGLES = "how many pairs of your friends seem to be friends, with noise added"
 
@@ -159,13 +159,11 @@ class TwoRounds(Protocol):
         shared_noise = self.flips.variance * self._squared_overlaps(first, bound)
         count = Estimate(math.fsum(counts.tolist()), own_noise + shared_noise)
         degrees = first["degree"].astype(float) if self.degree else np.ones(len(first))
-        corners = corner_guess(count.value * (users / len(first)) ** 2, degrees)
         report_spread = max(spread(counts.astype(float)) - own_noise, 0)
-        sample = TriangleSample(count, len(first), len(second), report_spread, corners)
-        return sample.estimates(users)
+        return TriangleSample(count, len(second), report_spread, degrees).estimates(users)
 
     def _squared_overlaps(self, first: Reports, bound: int) -> float:
-        """Bounds Σc², where `c` users read a pair's bit: c ≤ D, and Σc is a third of the 2-stars."""
+        """Bounds Σc², where `c` users read a pair's bit: c ≤ D, and Σc is the 2-stars over 3."""
         if self.degree:
             stars = self.degree.estimate(first["degree"], [2])["stars_2"]
         else:

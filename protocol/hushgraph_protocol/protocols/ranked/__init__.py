@@ -12,9 +12,6 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-import numpy as np
-
-from hushgraph_protocol.arrays import Ints
 from hushgraph_protocol.base import FirstRound, LaterRound, Protocol
 from hushgraph_protocol.budget import Budget, Step
 from hushgraph_protocol.estimates import Estimate
@@ -25,16 +22,17 @@ from hushgraph_protocol.protocols.degrees import SENDS_DEGREE, NoisyDegree
 from hushgraph_protocol.protocols.ranked.ranking import RankedBroadcast, Ranking
 from hushgraph_protocol.protocols.ranked.rows import Body, FullRows, RowKind, SketchedRows
 from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.protocols.ranked.variance import denoised, noise_variances
 from hushgraph_protocol.protocols.two_rounds import SENDS_TRIANGLES
 from hushgraph_protocol.randomness import Randomness
 from hushgraph_protocol.reports import Number, ReportFormat, Reports
-from hushgraph_protocol.turnout import TriangleSample, corner_guess, spread
+from hushgraph_protocol.turnout import TriangleSample, spread
 
 
 def _steps(parameters: Parameters) -> list[Step]:
     """Round 2's noise falls fastest at small ε, so the row's share grows with ε."""
     epsilon = parameters.epsilon
-    degree = (0.05 if parameters.users > 2000 else 0.0375) / max(epsilon, 1) ** 0.25
+    degree = (0.05 if parameters.users > 2000 else 0.035) / max(epsilon, 1) ** 0.25
     row = (1 - 2 * degree) * min(max(0.55 + 0.05 * math.log2(epsilon), 0.42), 0.7)
     return [
         Step("degree", degree, ends=2),
@@ -99,10 +97,20 @@ class Ranked(Protocol):
 
     def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
         first, second = reports
-        users = self.parameters.users
+        users, broadcast = self.parameters.users, self._announce([first])
+        ranking, present = broadcast.ranking, len(first) / users
+        degrees = denoised(ranking.degrees, self.degree.noise.variance)
         counts = second["triangles"] / self.kind.gain
-        count = Estimate(math.fsum(counts.tolist()), float(counts @ counts))
-        corners = corner_guess(count.value, first["degree"].astype(float))
-        sample = TriangleSample(count, len(first), len(second), spread(counts), corners)
+        own, shared = noise_variances(
+            broadcast,
+            self.kind,
+            self.noise(ranking),
+            degrees * present,
+            ranking.ranks[second.users],
+            counts,
+        )
+        total = sum(second["triangles"].tolist()) / self.kind.gain
+        count = Estimate(total, own + shared, self.kind.bias * abs(total))
+        sample = TriangleSample(count, len(second), max(spread(counts) - own, 0), degrees)
         stars = self.degree.estimate(first["degree"], self.parameters.stars or (2, 3))
         return stars | sample.estimates(users)

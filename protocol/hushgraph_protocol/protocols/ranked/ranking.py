@@ -55,7 +55,8 @@ class RankedBroadcast(Broadcast):
         return self.head + self.body.encode()
 
     def needs(self, users: Ints) -> Ints:
-        return len(self.head) + self.ranking.shelf.starts[self.ranking.ranks[users]]
+        rows_above: Ints = self.ranking.shelf.starts[self.ranking.ranks[users]]
+        return len(self.head) + rows_above
 
     @property
     def size(self) -> int:
