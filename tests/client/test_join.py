@@ -49,7 +49,7 @@ def test_the_consent_screen_says_what_is_asked_and_what_it_costs(collector, run)
         *texts.values(),
         "Alan Turing, one of 5",
         *(step.sends for step in collector.protocol.rounds),
-        "ε = 0.95 per entry of your list",
+        f"ε = {collector.protocol.cost.list:.4g} per entry of your list",
         "ε = 1 per friendship",
         "cap of 4 per list entry",
         "ε covers one friendship. It does not hide how popular you are, which group",

@@ -6,9 +6,10 @@ import click
 
 from hushgraph.cli import options, output
 from hushgraph.deployment import run
+from hushgraph.saving import check_destination, check_distinct
 
 
-def _workers(ctx: click.Context, param: click.Parameter, value: str | None) -> int | str | None:
+def _workers(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
     return value if value in (None, "each") else click.INT.convert(value, param, ctx)
 
 
@@ -26,12 +27,27 @@ workers = click.option(
 @options.sample
 @options.dropout
 @workers
+@click.option("--report", metavar="FILE.html", help="Also write a self-contained HTML report.")
 @options.as_json
 def command(
-    graph: str, format: str | None, columns: str | None, as_json: bool, **rest: Any
+    graph: str,
+    format: str | None,
+    columns: str | None,
+    report: str | None,
+    as_json: bool,
+    **rest: Any,
 ) -> None:
     """Run a real study of GRAPH: a collector process, a client for each user, and HTTP between.
 
     GRAPH is a file, - for standard input, example, ba:N:M or er:N:P.
     """
-    output.show(run(output.load_graph(graph, format, columns), progress=True, **rest), as_json)
+    if report:
+        check_distinct({"GRAPH": graph, "--report": report})
+        check_destination(report)
+    result = run(output.load_graph(graph, format, columns), progress=True, **rest)
+    output.show(result, as_json)
+    if report:
+        from hushgraph.report import write_report
+
+        write_report(result, report)
+        output.note(f"The report is in {report}.")

@@ -1,4 +1,4 @@
-"""The collector of a `run`: it is given a throwaway folder and the protocol, and never the graph."""
+"""The collector of a `run`: it gets a throwaway folder and the protocol, and never the graph."""
 
 import os
 import pickle

@@ -95,7 +95,7 @@ def fleet(
 def _read_invites(path: FilePath) -> list[Invite]:
     """Every invite in a file, whatever its columns. The roster says whose each one is."""
     with blaming(path):
-        invites = []
+        invites: list[Invite] = []
         for number, line in enumerate(decode(load(path, _MAX_INVITES_BYTES)[0]).split("\n"), 1):
             try:
                 invites += map(Invite.decode, _INVITE.findall(line))
@@ -173,7 +173,7 @@ def _dask_tasks(scheduler: str, wanted: int | None) -> int:
 
 
 def _split(seats: Sequence[Seat], folder: Path, wanted: int) -> list[Part]:
-    """A user must meet the same ledger again, so a study's first fleet fixes the number of parts."""
+    """A user must meet the same ledger again, so a study's first fleet fixes how many there are."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(sqlite3.connect(folder / "parts.db", timeout=30)) as record:
         record.execute("CREATE TABLE IF NOT EXISTS layout AS SELECT ? AS parts", (wanted,))

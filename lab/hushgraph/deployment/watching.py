@@ -28,9 +28,13 @@ def patiently(request: Callable[[], T], attempts: int = ATTEMPTS) -> T:
     return request()
 
 
+def current_status(link: Link) -> Status:
+    return patiently(partial(link.status, 0, 0))[0]
+
+
 def statuses(link: Link) -> Iterator[Status]:
     """The status now, and after each long poll. The last one is the study's end."""
-    status, _ = patiently(lambda: link.status(0, 0))
+    status = current_status(link)
     yield status
     pace = Pace(time.monotonic, 0)
     while not has_ended(status):

@@ -1,12 +1,13 @@
 """A process that hosts many real clients, each with only its own list.
 
-It makes all its clients' reports for a round, sends them in roster order, and then waits once for
+It makes all its clients' reports for a round, then sends them in roster order, and waits once for
 them all. So the collector can time the whole batch, but no one client.
 """
 
 import sqlite3
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ import httpx
 import numpy as np
 
 from hushgraph.deployment.sharing import SHARE_ABOVE_BYTES, SharingCache
-from hushgraph.deployment.watching import ATTEMPTS, statuses
+from hushgraph.deployment.watching import ATTEMPTS, current_status, statuses
 from hushgraph.graph import Ints
 from hushgraph.plugins import ProtocolSpec, load_protocol
 from hushgraph_client import Client, Ledger, Meter, Stage, TooLate, connect
@@ -25,6 +26,9 @@ from hushgraph_client.pacing import SEND_DELAY
 from hushgraph_client.roster import Friend
 from hushgraph_protocol import Randomness, limits
 from hushgraph_protocol.messages import Invite, Status
+
+# Reports in flight at once. The collector acknowledges each only after a commit, which they share.
+_LANES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,31 +87,29 @@ def host(parts: Sequence[Part], hosting: Hosting) -> Hosted:
     cache = SharingCache(hosting.share_above)
     delay = SEND_DELAY if sum(len(part.seats) for part in parts) == 1 else 0
     groups: dict[int, _Group] = {}
-    with connect(invite.url, hosting.ca_file) as http, ExitStack() as held:
-        for status in statuses(Link(invite, http, waiting)):
-            if has_ended(status):
-                break
+    with ExitStack() as held:
+        lanes = [held.enter_context(connect(invite.url, hosting.ca_file)) for _ in range(_LANES)]
+        link = Link(invite, lanes[0], waiting)
+        for status in statuses(link):
             # Claiming one part at a time lets any number of processes divide them.
             for index, part in enumerate(parts):
-                if index not in groups and _claim(part.ledger, held):
+                if index not in groups and (not part.ledger or _claim(part.ledger, link, held)):
                     ledger = held.enter_context(Ledger(part.ledger, cap=limits.MAX_EPSILON))
-                    groups[index] = _Group(part.seats, ledger, http, cache, hosting, delay)
-                if index in groups:
+                    groups[index] = _Group(part.seats, ledger, lanes, cache, hosting, delay)
+                if index in groups and not has_ended(status):
                     groups[index].answer(status)
     clients = [client for group in groups.values() for client in group.clients]
     if clients:
         clients[0].traffic.waits.add(waiting.waits)
         clients[0].traffic.retries.add(waiting.retries)
-    late = sum(group.late for group in groups.values())
+    late = sum(len(group.late) for group in groups.values())
     return Hosted(*_gather(clients, hosting.rounds), late, cache.shared, status)
 
 
-def _claim(ledger: Path | None, held: ExitStack) -> bool:
+def _claim(ledger: Path, link: Link, held: ExitStack) -> bool:
     """Lock a ledger against other workers. SQLite's locks are portable, and end with a process."""
-    if ledger is None:
-        return True
     ledger.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = sqlite3.connect(ledger.with_suffix(".lock"), timeout=0.1, isolation_level=None)
+    lock = sqlite3.connect(ledger.with_suffix(".lock"), timeout=0.01, isolation_level=None)
     try:
         lock.execute("BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
@@ -116,7 +118,8 @@ def _claim(ledger: Path | None, held: ExitStack) -> bool:
             return False
         raise
     held.callback(lock.close)
-    return True
+    # Its last holder may have let go only because the study is over.
+    return not has_ended(current_status(link))
 
 
 class _Group:
@@ -126,25 +129,25 @@ class _Group:
         self,
         seats: Sequence[Seat],
         ledger: Ledger,
-        http: httpx.Client,
+        lanes: Sequence[httpx.Client],
         cache: SharingCache,
         hosting: Hosting,
         delay: float,
     ) -> None:
-        self.late = 0
+        self.late: set[Client] = set()
         self._ledger = ledger
         self._rounds = {
             Client(
                 seat.invite,
                 seat.friends,
                 ledger.of(str(seat.invite.user)),
-                http=http,
+                http=lanes[place % _LANES],
                 allow_http=hosting.allow_http,
                 delay=delay,
                 randomness=hosting.randomness,
                 cache=cache,
             ): seat.rounds
-            for seat in seats
+            for place, seat in enumerate(seats)
         }
         self.clients = list(self._rounds)
 
@@ -159,13 +162,17 @@ class _Group:
                 for client in reversed(due):
                     while self._is_due(client) and not client.outgoing:
                         self._step(client)
-            for client in due:
-                while self._is_due(client) and client.outgoing:
-                    self._step(client)
+            with ThreadPoolExecutor(_LANES) as threads:
+                list(threads.map(self._send, (self.clients[n::_LANES] for n in range(_LANES))))
+
+    def _send(self, lane: Sequence[Client]) -> None:
+        for client in lane:
+            while self._is_due(client) and client.outgoing:
+                self._step(client)
 
     def _is_due(self, client: Client) -> bool:
         number = client.status.round if client.status else 1
-        return client.due and number <= self._rounds[client]
+        return client.due and number <= self._rounds[client] and client not in self.late
 
     def _step(self, client: Client) -> None:
         if pause := client.pause:
@@ -174,8 +181,7 @@ class _Group:
             if client.step() is Stage.CONSENT:
                 client.consent()
         except TooLate:
-            self._rounds[client] = 0
-            self.late += 1
+            self.late.add(client)
         if client.trouble and client.failures >= ATTEMPTS:
             raise client.trouble
 

@@ -1,0 +1,73 @@
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.collector import collector_in_thread
+
+PATIENCE = 180
+
+
+@pytest.fixture
+def collector(tmp_path):
+    with collector_in_thread(tmp_path / "collector") as running:
+        yield running
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a process in the test's folder, with a home and a temporary folder of its own."""
+    for name in ("home", "tmp"):
+        (tmp_path / name).mkdir()
+    base = {
+        **{name: value for name, value in os.environ.items() if not name.startswith("HUSHGRAPH_")},
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(tmp_path / "home"),
+        "TMPDIR": str(tmp_path / "tmp"),
+    }
+    with contextlib.ExitStack() as stack:
+
+        def start(*command, env=None):
+            process = subprocess.Popen(
+                [str(word) for word in command],
+                cwd=tmp_path,
+                env={**base, **(env or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                start_new_session=True,
+            )
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+            return process
+
+        yield start
+
+
+@pytest.fixture
+def finish():
+    """Waits for a process to exit as expected, and returns its output and its errors."""
+
+    def finish(process, code=0):
+        output, errors = process.communicate(timeout=PATIENCE)
+        assert process.returncode == code, output + errors
+        return output, errors
+
+    return finish
+
+
+@pytest.fixture
+def until():
+    def until(condition):
+        give_up = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            assert time.monotonic() < give_up, "it never happened"
+            time.sleep(0.05)
+        return value
+
+    return until

@@ -1,0 +1,151 @@
+"""What really crosses the wire, as a TCP proxy records it."""
+
+import itertools
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from hushgraph import read_graph
+from hushgraph.deployment import RunResult
+from hushgraph.deployment.worker import Hosting, Part, Seat, host
+from hushgraph_client import Ledger
+from hushgraph_protocol import Settings, build
+from hushgraph_protocol.messages import Overview, Status, decode_roster
+from support.proxy import recording_proxy
+
+GRAPH = read_graph("ba:48:8")
+NAMES = [f"Person {user}" for user in range(GRAPH.users)]
+STRANGER = "Someone Not On The Roster"
+
+
+@pytest.fixture
+def record(collector, tmp_path):
+    """Plays a study with a named roster, and returns its terms, counts and every exchange."""
+
+    def record(friends_of, **hosting):
+        settings = Settings(protocol="local-2rounds", epsilon=1)
+        created = collector.analyst.create(settings, names=NAMES)
+        with recording_proxy(collector.url) as proxy:
+            invites = collector.analyst.invites(created, proxy.url)
+            seats = [Seat(invite, friends_of(invite.user), 2) for invite in invites]
+            hosted = host([Part(seats, tmp_path / "ledger.db")], Hosting(2, **hosting))
+        return created.terms, hosted, proxy.exchanges()
+
+    return record
+
+
+def true_friends(user):
+    return [STRANGER, *(NAMES[friend] for friend in GRAPH.friends_of(user))]
+
+
+def user_of(exchange):
+    return int(exchange.headers["authorization"].split()[1].partition(".")[0])
+
+
+def kind_of(exchange):
+    path = exchange.target.partition("?")[0].split("/")[4:]
+    return "/".join(path[:3]) or "terms"
+
+
+def test_clients_and_collector_both_count_what_the_proxy_saw(collector, record):
+    terms, hosted, exchanges = record(true_friends)
+
+    counts, apart = np.zeros_like(hosted.counts), np.zeros(3, int)
+    by_label = {}
+    for each in exchanges:
+        sizes = np.array([[len(each.sent), each.up], [len(each.received), each.down]])
+        sizes[:, 1] -= sizes[:, 0]
+        if (kind := kind_of(each)).startswith("rounds"):
+            number = int(kind.split("/")[1])
+            counts[number - 1, :, :, user_of(each)] += sizes
+            label = f"round {number}"
+        else:
+            apart[int(kind == "status")] += sizes.sum()
+            label = "waits" if kind == "status" else "setup"
+        by_label[label] = by_label.get(label, 0) + sizes
+
+    assert np.array_equal(hosted.counts, counts)
+    assert np.array_equal(hosted.apart.sum(axis=1), apart)
+    assert hosted.requests.max() == 5
+    assert {
+        t.label: [[t.upload.payload, t.upload.overhead], [t.download.payload, t.download.overhead]]
+        for t in collector.analyst.show(terms.id).traffic
+    } == {label: sizes.tolist() for label, sizes in by_label.items()}
+
+    traffic = RunResult.of(build(terms.parameters), GRAPH, [hosted], 0).traffic
+    parts = traffic.upload.mean, traffic.download.mean, traffic.setup, traffic.waits
+    assert sum(parts) * GRAPH.users == pytest.approx(sum(e.up + e.down for e in exchanges))
+
+
+def test_past_the_limit_a_worker_downloads_once_and_counts_for_everyone(record):
+    _, own, _ = record(true_friends)
+    _, shared, exchanges = record(true_friends, share_above=100)
+    kinds = [kind_of(each) for each in exchanges]
+    assert (kinds.count("roster"), kinds.count("rounds/2/broadcast")) == (1, 2)
+    assert (own.shared, shared.shared) == (False, True)
+    assert np.array_equal(shared.counts[1, 1, 0], own.counts[1, 1, 0])
+    assert shared.apart[0].sum() == pytest.approx(own.apart[0].sum(), rel=0.02)
+
+
+def test_the_wire_and_the_database_hold_only_roster_parameters_and_noised_reports(
+    collector, record, tmp_path
+):
+    terms, hosted, exchanges = record(true_friends)
+    protocol = build(terms.parameters)
+    with Ledger(tmp_path / "ledger.db") as ledger:
+        stored = [ledger.of(str(user)).reports(terms.id) for user in range(GRAPH.users)]
+    reports = {(r.round, user): r.body for user, own in enumerate(stored) for r in own}
+    users = range(GRAPH.users)
+    first = protocol.report_format(1).decode(users, [reports[1, user] for user in users])
+    broadcast = protocol.announce([first])
+
+    for each in exchanges:
+        assert set(each.headers) <= {"host", "authorization", "content-type", "content-length"}
+        match kind_of(each).split("/"), each.sent:
+            case ["terms"], b"":
+                assert Overview.model_validate_json(each.received).terms == terms
+            case ["status"], b"":
+                assert Status.model_validate_json(each.received).result in (
+                    None,
+                    hosted.status.result,
+                )
+            case ["roster"], b"":
+                roster = each.received
+                assert decode_roster(roster, terms) == NAMES
+            case ["rounds", "2", "broadcast"], b"":
+                assert broadcast.encode().startswith(each.received)
+            case ["rounds", number, "reports"], body:
+                assert (body, each.received) == (reports[int(number), user_of(each)], b"")
+            case other:
+                pytest.fail(f"an exchange that nothing explains: {other}")
+
+    lower = np.array([(i, j) for i in users for j in range(i)])
+    truth = [j in GRAPH.friends_of(i) for i, j in lower]
+    # 1,128 bits flip with chance 0.40 each: this band is over six standard deviations each way.
+    assert 0.3 < np.mean(first.all_rows.bits(*lower.T) != truth) < 0.5
+
+    with closing(sqlite3.connect(collector.database)) as database:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        rows = [database.execute(f"SELECT * FROM {table}").fetchall() for (table,) in tables]
+        (hashes,) = database.execute("SELECT token_hashes FROM rosters").fetchone()
+    cells = set(itertools.chain.from_iterable(itertools.chain.from_iterable(rows)))
+    needs = broadcast.needs(np.array(users)).astype("<i4").tobytes()
+    public = {roster, hashes, broadcast.head, broadcast.encode(), needs}
+    assert {cell for cell in cells if isinstance(cell, bytes)} - public == set(reports.values())
+    long_texts = {cell for cell in cells if isinstance(cell, str) and len(cell) > 64}
+    assert long_texts == {terms.model_dump_json(), hosted.status.result.model_dump_json()}
+    assert STRANGER not in repr(cells)
+
+
+def test_every_graph_gives_the_same_requests(record):
+    def requests(friends_of):
+        terms, _, exchanges = record(friends_of)
+        return sorted(
+            (user_of(each), each.method, each.target.replace(terms.id, ""), len(each.received))
+            for each in exchanges
+            if kind_of(each) not in ("status", "terms")
+        )
+
+    assert requests(lambda user: []) == requests(true_friends)
