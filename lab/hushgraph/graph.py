@@ -125,7 +125,12 @@ class Graph:
         shift = self.starts[users] - (np.cumsum(degrees) - degrees)
         others = number[self.friends[np.arange(len(owners)) + shift[owners]]]
         kept = others > owners
-        return Graph.from_edges(owners[kept], others[kept], [self.names[u] for u in users.tolist()])
+        return Graph.from_edges(owners[kept], others[kept], self._names_of(users))
+
+    def _names_of(self, users: Ints) -> Sequence[str]:
+        if isinstance(self.names, NumberNames):
+            return NumberNames(self.names.numbers[users])
+        return [self.names[user] for user in users.tolist()]
 
     def __repr__(self) -> str:
         return f"Graph({self.users:,} users, {self.edges:,} friendships)"

@@ -8,18 +8,22 @@ from hushgraph_protocol.budget import Budget, Cost, Step
 from hushgraph_protocol.errors import InvalidStudy, MalformedMessage, ProtocolError, TooFewReports
 from hushgraph_protocol.estimates import Estimate, Interval, Result
 from hushgraph_protocol.lists import FriendLists
+from hushgraph_protocol.noise.cells import Flips
 from hushgraph_protocol.noise.laplace import Laplace
+from hushgraph_protocol.noisy_graph import BitRow, flip_rows
 from hushgraph_protocol.parameters import Parameters, Settings
 from hushgraph_protocol.randomness import KeyedRandomness, Randomness, SystemRandomness
 from hushgraph_protocol.registry import build, fix_parameters, register
 from hushgraph_protocol.reports import Number, ReportFormat, Reports
 
 __all__ = [
+    "BitRow",
     "Broadcast",
     "Budget",
     "Cost",
     "Estimate",
     "FirstRound",
+    "Flips",
     "FriendLists",
     "Interval",
     "InvalidStudy",
@@ -41,5 +45,6 @@ __all__ = [
     "TooFewReports",
     "build",
     "fix_parameters",
+    "flip_rows",
     "register",
 ]

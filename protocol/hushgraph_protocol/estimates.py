@@ -59,7 +59,7 @@ class Result(Message):
     estimates: dict[str, Interval]
     reported: list[int] = Field(description="How many users sent each round.")
     triangles_among_respondents: Interval | None = Field(
-        None, description="With users missing: the triangles among those who sent round 1."
+        default=None, description="With users missing: the triangles among those who sent round 1."
     )
     notes: list[str] = Field(description="What was assumed, and which intervals are too wide.")
 

@@ -28,11 +28,11 @@ class Terms(Message):
     version: Literal[1] = WIRE_VERSION
     id: StudyId
     title: Text = ""
-    question: Text = Field("", description="What counts as a friend.")
+    question: Text = Field(default="", description="What counts as a friend.")
     contact: Text = ""
     parameters: Parameters
     roster_digest: Digest | None = Field(
-        None, description="Null where users go by number, and no roster travels."
+        default=None, description="Null where users go by number, and no roster travels."
     )
 
     @property

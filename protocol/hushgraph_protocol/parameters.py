@@ -21,25 +21,27 @@ class Message(BaseModel):
 class Settings(Message):
     """What an analyst chooses."""
 
-    protocol: str = Field("auto", pattern=r"^[A-Za-z0-9][A-Za-z0-9+._-]{0,63}$")
-    epsilon: float = Field(1.0, ge=limits.MIN_EPSILON, le=limits.MAX_EPSILON)
+    protocol: str = Field(default="auto", pattern=r"^[A-Za-z0-9][A-Za-z0-9+._-]{0,63}$")
+    epsilon: float = Field(default=1.0, ge=limits.MIN_EPSILON, le=limits.MAX_EPSILON)
     privacy_unit: PrivacyUnit = "friendship"
     max_degree: int | None = Field(
-        None,
+        default=None,
         ge=1,
         le=limits.MAX_USERS,
         description="A public bound on degrees, for the protocols that need one.",
     )
     stars: tuple[Star, ...] | None = Field(
-        None,
+        default=None,
         min_length=1,
         max_length=limits.MAX_STAR,
         description="Which k-stars to estimate: by default 2, and 3 too where it costs nothing.",
     )
     rows: RowKind = "auto"
-    width: int = Field(4, ge=4, le=64, description="A sketched row's cells for each friend.")
+    width: int = Field(
+        default=4, ge=4, le=64, description="A sketched row's cells for each friend."
+    )
     split: tuple[Share, ...] | None = Field(
-        None,
+        default=None,
         min_length=1,
         max_length=8,
         description="Ratios in which the protocol's steps share ε, in place of its own.",
@@ -51,7 +53,7 @@ class Parameters(Settings):
 
     users: int = Field(ge=limits.MIN_USERS, le=limits.MAX_USERS)
     hash_seed: int = Field(
-        0,
+        default=0,
         ge=0,
         lt=2**53,
         description="Keys the public hash of sketched rows. It has no part in anyone's noise.",

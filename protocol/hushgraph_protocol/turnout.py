@@ -31,7 +31,7 @@ def roster_total(terms: Floats, noise_variance: float, users: int) -> Estimate:
     """
     answered = len(terms)
     sampling = (1 - answered / users) * max(spread(terms) - noise_variance, 0)
-    total = Estimate(math.fsum(terms.tolist()), noise_variance + sampling) * (users / answered)
+    total = Estimate(float(terms.sum()), noise_variance + sampling) * (users / answered)
     return total + Estimate(0, 0, unseen_hub(float(terms.max()), answered, users))
 
 

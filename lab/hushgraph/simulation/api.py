@@ -43,7 +43,7 @@ def simulate(
     columns: Sequence[str] | str | None = None,
     progress: bool = False,
 ) -> SimulationResult:
-    """Run the clients' and the collector's own steps many times, and measure them against the truth.
+    """Run the clients' and collector's own steps many times, and measure them against the truth.
 
     `protocol`, `epsilon`, `users`, `rows`, `width` and `split` each take one value or several, and
     every combination is a series. With `users`, each trial draws a new subgraph of that size. The

@@ -15,8 +15,8 @@ from hushgraph_protocol.estimates import Z95, intervals
 
 NAME = "central-lap"
 NOTE = (
-    "central-lap needs a trusted curator, who sees every list. Each of its statistics is a separate "
-    "release that spends the whole ε, and none of its users drop out."
+    "central-lap needs a trusted curator, who sees every list. Each of its statistics is a "
+    "separate release that spends the whole ε, and none of its users drop out."
 )
 
 

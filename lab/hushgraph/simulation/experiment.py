@@ -71,7 +71,9 @@ def run_trials(
             done += 1
     if done == trials:
         return
-    tasks = min((workers or default_workers()) * _TASKS_PER_WORKER, trials - done)
+    # Every task carries the graph, so a large one goes out in as few as will fill the workers.
+    per_worker = 1 if _is_large(experiments[0].graph) else _TASKS_PER_WORKER
+    tasks = min((workers or default_workers()) * per_worker, trials - done)
     with open_executor(workers, scheduler) as executor:
         futures = {
             executor.submit(experiment.run, range(done + task, trials, tasks)): index
@@ -82,9 +84,13 @@ def run_trials(
             yield from ((futures[future], finished) for finished in future.result())
 
 
+def _is_large(graph: Graph) -> bool:
+    return graph.edges > _WORTH_A_PROCESS_EDGES
+
+
 def _is_quick(experiments: Sequence[Experiment], done: int, trials: int, began: float) -> bool:
     if not done:
-        return experiments[0].graph.edges < _WORTH_A_PROCESS_EDGES
+        return not _is_large(experiments[0].graph)
     remaining = (time.perf_counter() - began) / done * (trials - done)
     return trials - done == 1 or remaining < 2 * _WORTH_A_PROCESS_SECONDS
 

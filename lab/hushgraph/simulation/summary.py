@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from hushgraph.results import Output
 from hushgraph.tables import Block, Table
 from hushgraph.text import byte_size, figure, percent
 from hushgraph.traffic import Traffic
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -155,6 +159,14 @@ class SimulationResult(Output):
     def trial_records(self) -> list[dict[str, Any]]:
         """One row for each series, trial and statistic."""
         return [each.identity() | asdict(trial) for each in self.results for trial in each.by_trial]
+
+    def plot(
+        self, path: str | PathLike[str] | None = None, statistic: str | None = None
+    ) -> "Figure":
+        """Error against ε, users and bytes. With a `path`, saves a PNG, SVG or PDF too."""
+        from hushgraph.plots import plot
+
+        return plot(self, path, statistic)
 
     def blocks(self) -> Sequence[Block]:
         first = self.results[0]

@@ -97,7 +97,7 @@ class Flips(CellNoise):
     def __init__(self, epsilon: float, precision: int = 20) -> None:
         decay = _decay(epsilon)
         self.precision = precision
-        self.chance = math.ceil(decay / (1 + decay) * 2**precision)
+        self.chance: int = math.ceil(decay / (1 + decay) * 2**precision)
         flipped = self.chance << (64 - precision)
         super().__init__({0: [_WORD - flipped], 1: [flipped]})
 

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -26,11 +27,11 @@ class Laplace:
         self._numerator = math.floor(wanted * 2**self._bits)
         self.rate = Fraction(self._numerator, 2**self._bits)
 
-    @property
+    @cached_property
     def variance(self) -> float:
         return 2 * math.exp(-self.rate) / math.expm1(-self.rate) ** 2
 
-    @property
+    @cached_property
     def extent(self) -> int:
         """The noise passes this with a probability under 2^-115."""
         return math.ceil(80 / self.rate)

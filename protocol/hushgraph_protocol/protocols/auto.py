@@ -9,7 +9,7 @@ _ALWAYS_ONE_ROUND_USERS = 110
 
 
 def choose(parameters: Parameters) -> Parameters:
-    """The same parameters, with nothing left to `auto`. Asking for a form of rows means `ranked`."""
+    """The same parameters, with nothing left to `auto`. A choice of rows means `ranked`."""
     protocol, rows = parameters.protocol, parameters.rows
     small = parameters.users**2 / 16 <= FULL_ROWS_UP_TO_BYTES
     if protocol == "auto":

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Ints
+from hushgraph_protocol.arrays import Floats, Ints
 from hushgraph_protocol.base import FirstRound, Protocol
 from hushgraph_protocol.budget import Budget, Step
 from hushgraph_protocol.estimates import Estimate
@@ -36,34 +36,40 @@ class NoisyDegree:
         )
 
     def estimate(self, degrees: Ints, stars: Sequence[int]) -> dict[str, Estimate]:
-        values, which = np.unique(degrees, return_inverse=True)
         totals = {}
         for k in sorted({1, *stars}):
-            terms, variances = np.array([self._unbiased(y, k) for y in values.tolist()]).T
+            terms, variances = self._unbiased(degrees, k)
             # The variance estimate is unbiased, so on a small roster it can fall under the least
             # that the variance can be: its value when nobody has a friend.
-            variance = max(variances[which].sum(), len(degrees) * self._friendless_variance(k))
-            totals[k] = roster_total(terms[which], float(variance), self._users)
+            variance = max(float(variances.sum()), len(degrees) * self._friendless_variance(k))
+            totals[k] = roster_total(terms, variance, self._users)
         return {"edges": totals.pop(1) * 0.5} | {f"stars_{k}": totals[k] for k in totals}
 
-    def _unbiased(self, y: int, k: int) -> tuple[float, float]:
-        """Unbiased estimates, from a noisy degree, of C(degree, k) and of that estimate's variance.
+    def _unbiased(self, y: Ints, k: int) -> tuple[Floats, Floats]:
+        """Unbiased estimates, from noisy degrees, of C(degree, k) and of that estimate's variance.
 
         For any φ, `φ(y) − c·(φ(y+1) − 2φ(y) + φ(y−1))` has mean `φ(degree)`, where `c` is half the
         noise's variance. The second estimate applies that to φ².
         """
         c = self.noise.variance / 2
-        below, at, above = (math.comb(max(y + step, 0), k) for step in (-1, 0, 1))
-        bend = above - 2 * at + below
-        return at - c * bend, (c * bend) ** 2 + c * ((above - at) ** 2 + (at - below) ** 2)
+        step_up, step_down = _choose(y, k - 1), _choose(y - 1, k - 1)
+        correction = c * (step_up - step_down)
+        return _choose(y, k) - correction, correction**2 + c * (step_up**2 + step_down**2)
 
     def _friendless_variance(self, k: int) -> float:
-        decay = math.exp(-self.noise.rate)
-        step = max(1, self.noise.extent // 400)
-        chances = ((y, decay**y * (1 - decay) / (1 + decay)) for y in range(0, 400 * step, step))
-        return sum(
-            chance * self._unbiased(y, k)[0] ** 2 * (step if y > 0 else 1) for y, chance in chances
-        )
+        rate, stride = float(self.noise.rate), max(1, self.noise.extent // 2000)
+        y = stride * np.arange(2000)
+        chances = np.exp(-rate * y) * math.tanh(rate / 2) * np.where(y, stride, 1)
+        return float((chances * self._unbiased(y, k)[0] ** 2).sum())
+
+
+def _choose(values: Ints, k: int) -> Floats:
+    """C(value, k), and 0 for a negative value."""
+    ways = (values >= 0).astype(float)
+    for taken in range(k):
+        ways *= values - taken
+    chosen: Floats = ways / math.factorial(k)
+    return chosen
 
 
 class Degrees(Protocol):

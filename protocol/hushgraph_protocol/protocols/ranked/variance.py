@@ -7,6 +7,7 @@ much: it takes friend groups to overlap as far as their sizes allow.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +43,7 @@ def noise_variances(
     turnout = len(reporters) / len(degrees)
 
     # Bands of rank even out the long lists within them, so the core's own second moment counts too.
-    seen_pairs = (seen_above**2).sum() - (core**2).sum(dtype=float) * step**2
+    seen_pairs = (seen_above**2).sum() - _sum_of_squares(core) * step**2
     pairs = max((above[:_CORE] ** 2).sum(), seen_pairs) + (above[_CORE:] ** 2).sum()
     overlaps = max(
         _modelled_overlaps(degrees - above, pairs / max(above.sum(), 1) ** 2),
@@ -59,17 +60,19 @@ def _reaches(above: Floats, kind: RowKind) -> Ints:
     """Near the top, the pull of a friend of all of them, or of the luckiest stranger."""
     top = above[:TOP_RANKS]
     pulls = np.minimum(top, top * kind.gain / kind.unit + 2.6 * np.sqrt(top))
-    return np.ceil(np.concatenate([pulls, above[TOP_RANKS:]])).astype(np.int64)
+    reaches: Floats = np.ceil(np.concatenate([pulls, above[TOP_RANKS:]]))
+    return reaches.astype(np.int64)
 
 
 def denoised(noisy: Ints, variance: float) -> Floats:
     """Takes falling degrees. Those that stand out of the noise stay; the rest lose their noise."""
-    degrees = noisy.astype(float)
+    degrees: Floats = noisy.astype(float)
     rest = degrees[degrees < math.sqrt(variance / 2) * math.log(max(len(noisy) / 30, 1))]
     if len(rest) > 1 and rest.var() > 0:
         real = max(rest.var() - variance, 0) / rest.var()
         degrees[-len(rest) :] = rest.mean() + math.sqrt(real) * (rest - rest.mean())
-    return np.maximum(degrees, 0)
+    degrees[degrees < 0] = 0
+    return degrees
 
 
 def _core_weights(broadcast: RankedBroadcast, kind: RowKind) -> tuple[NDArray[np.float32], float]:
@@ -96,7 +99,7 @@ def _sums_of_chances(sizes: Floats, factors: Floats) -> Floats:
 def _friends_above(degrees: Floats, seen_above: Floats) -> Floats:
     """Measured by bands of rank in the core. Below it, friends are taken to be chosen by degree."""
     above = _sums_of_chances(degrees, degrees / max(degrees.sum(), 1))
-    for start, stop in zip(_CORE_BANDS, _CORE_BANDS[1:], strict=False):
+    for start, stop in pairwise(_CORE_BANDS):
         above[start:stop] *= max(seen_above[start:stop].sum(), 0) / max(
             above[start:stop].sum(), 1e-9
         )
@@ -117,8 +120,13 @@ def _modelled_overlaps(below: Floats, sharing: float) -> float:
 
 def _core_overlaps(core: NDArray[np.float32], step: float, variance: float) -> float:
     """The least Σc² that the core's 4-cycles show, which catches a dense core in a sparse graph."""
-    common = np.tril(core.T @ core, -1).astype(float)
-    squares = core.astype(float) ** 2
-    one_reader = ((squares.sum(axis=1) ** 2).sum() - (squares**2).sum()) / 2
-    error = 2 * variance**2 * math.sqrt(math.comb(len(core), 4))
-    return float(((common**2).sum() - one_reader) * step**4 - error)
+    paths = core.T @ core
+    np.fill_diagonal(paths, 0)
+    squares = core * core
+    one_reader = (squares.sum(axis=1, dtype=float) ** 2).sum() - _sum_of_squares(squares)
+    cycles = (_sum_of_squares(paths) - float(one_reader)) / 2
+    return cycles * step**4 - 2 * variance**2 * math.sqrt(math.comb(len(core), 4))
+
+
+def _sum_of_squares(values: NDArray[np.float32]) -> float:
+    return float(np.einsum("ij,ij->", values, values, dtype=float))

@@ -1,0 +1,212 @@
+"""Each estimator's mean and variance: exactly where outcomes can be listed, else by seeded trials."""
+
+import math
+from fractions import Fraction
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+from hushgraph import read_graph
+from hushgraph.counts import count
+from hushgraph.simulation.trial import lists_of, play
+from hushgraph_protocol import KeyedRandomness, Laplace, Reports
+from hushgraph_protocol.arrays import starts_of
+from hushgraph_protocol.noise.smooth import SmoothNoise
+from hushgraph_protocol.noisy_counts import NoisyCounts
+from hushgraph_protocol.protocols.degrees import NoisyDegree
+from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.reports import PackedRows
+from support.graphs import cliques, graph_of, protocol_for
+
+KITE = graph_of(5, [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4)])
+RNG = KeyedRandomness(0)
+
+
+def noisy_graphs(graph, p):
+    """Every set of rows that randomized response can give, with its probability."""
+    pairs = [(j, k) for k, j in combinations(range(graph.users), 2)]
+    true = [k in graph.friends_of(j) for j, k in pairs]
+    for bits in product((0, 1), repeat=len(pairs)):
+        rows = np.zeros(graph.users, np.uint8)
+        for (j, k), bit in zip(pairs, bits, strict=True):
+            rows[j] |= bit << k
+        flipped = sum(bit != friend for bit, friend in zip(bits, true, strict=True))
+        sizes = np.minimum(np.arange(graph.users), 1)
+        yield PackedRows(starts_of(sizes), rows[1:]), p**flipped * (1 - p) ** (len(pairs) - flipped)
+
+
+def moments(outcomes):
+    values, chances = np.array(list(outcomes), float).T
+    assert chances.sum() == pytest.approx(1)
+    mean = values @ chances
+    return mean, (values - mean) ** 2 @ chances
+
+
+def squared_overlaps(lists):
+    """Σc², where c users have both ends of a pair in their lists."""
+    readers = {}
+    for row in range(len(lists.users)):
+        for pair in combinations(lists.friends[lists.rows == row].tolist(), 2):
+            readers[pair] = readers.get(pair, 0) + 1
+    return sum(c * c for c in readers.values())
+
+
+@pytest.fixture
+def no_own_noise(monkeypatch):
+    """Leaves the flips as the only randomness. The added noise is symmetric and independent."""
+    monkeypatch.setattr(Laplace, "sample", lambda self, users, rng: 0 * users)
+    monkeypatch.setattr(SmoothNoise, "sample", lambda self, users, reaches, rng: 0 * users)
+
+
+def test_one_round_counts_are_exactly_unbiased_with_the_stated_variance():
+    flips, users = protocol_for(5, "local-rr").flips, np.arange(5)
+    found = {name: [] for name in ("triangles", "edges", "stars_2", "stars_3")}
+    for rows, chance in noisy_graphs(KITE, flips.p):
+        counts = NoisyCounts(Reports(users, rows=rows), flips, 5)
+        estimates = counts.triangles() | counts.stars([2, 3])
+        for name, outcomes in found.items():
+            outcomes.append((estimates[name].value, chance))
+    for name, outcomes in found.items():
+        assert moments(outcomes)[0] == pytest.approx(count(KITE)[name])
+    v = flips.variance
+    formula = v * squared_overlaps(lists_of(KITE)) + v**2 * 3 * KITE.edges + v**3 * math.comb(5, 3)
+    assert moments(found["triangles"])[1] == pytest.approx(formula)
+
+
+def test_local_rr_is_the_papers_formula():
+    protocol = protocol_for(5, "local-rr")
+    a = (1 - protocol.flips.p) / protocol.flips.p
+    played = play(protocol, KITE, RNG)
+    rows = played.reports[0].rows
+    m = [0] * 4
+    for k, j, i in combinations(range(5), 3):
+        m[int(rows.bits(np.array([i, i, j]), np.array([j, k, k])).sum())] += 1
+    paper = (a**3 * m[3] - a**2 * m[2] + a * m[1] - m[0]) / (a - 1) ** 3
+    assert played.result.estimates["triangles"].value == pytest.approx(paper)
+
+
+@pytest.mark.parametrize("name", ["local-2rounds", "local-2rounds+lap", "ranked"])
+def test_two_round_counts_are_exactly_unbiased_over_the_flips(name, no_own_noise):
+    graph = graph_of(4, [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)])
+    protocol, lists = protocol_for(4, name), lists_of(graph)
+    flips = protocol.kind.flips if name == "ranked" else protocol.flips
+    outcomes = []
+    for rows, chance in noisy_graphs(graph, flips.p):
+        first = Reports(lists.users, {"degree": graph.degrees}, rows)
+        broadcast = protocol.announce([first])
+        second = protocol.report(2, lists, broadcast, RNG)
+        outcomes.append((protocol.conclude([first, second]).estimates["triangles"].value, chance))
+    places = broadcast.ranking.ranks if name == "ranked" else lists.users
+    variance = flips.variance * squared_overlaps(lists.ahead(places))
+    assert moments(outcomes) == pytest.approx((2, variance))
+
+
+@pytest.mark.parametrize("epsilon", [0.05, 0.5, 4])
+@pytest.mark.parametrize("k", [1, 2, 3, 5])
+@pytest.mark.parametrize("degree", [0, 1, 4, 60])
+def test_stars_and_their_variance_from_a_noisy_degree_are_exactly_unbiased(epsilon, k, degree):
+    report = NoisyDegree(100, epsilon)
+    decay = math.exp(-report.noise.rate)
+    noises = np.arange(-report.noise.extent, report.noise.extent + 1)
+    chances = decay ** np.abs(noises) * (1 - decay) / (1 + decay)
+    terms, variances = report._unbiased(degree + noises, k)
+    mean, variance = moments(zip(terms, chances, strict=True))
+    assert mean == pytest.approx(math.comb(degree, k), abs=1e-9 * (1 + variance**0.5))
+    assert variances @ chances == pytest.approx(variance)
+
+
+def assert_mean_and_variance(values, mean, variance):
+    values = np.array(values)
+    assert abs(values.mean() - mean) < 4 * math.sqrt(variance / len(values))
+    squares = (values - mean) ** 2
+    assert abs(squares.mean() - variance) < 4 * squares.std() / math.sqrt(len(values))
+
+
+def estimates(protocol, graph, statistic, trials):
+    results = (play(protocol, graph, KeyedRandomness(seed)).result for seed in range(trials))
+    return [result.estimates[statistic].value for result in results]
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_local_lap_has_the_papers_variance(k):
+    graph = cliques(8, 3)
+    protocol = protocol_for(24, "local-lap", max_degree=9, stars=[k], privacy_unit="list")
+    values = estimates(protocol, graph, f"stars_{k}", 800)
+    assert_mean_and_variance(values, 24 * math.comb(7, k), 24 * 2 * math.comb(9, k - 1) ** 2)
+
+
+def test_local_2rounds_has_the_papers_variance():
+    graph, protocol = cliques(12, 2), protocol_for(24, "local-2rounds", max_degree=11, epsilon=3)
+    flips, lower = protocol.flips, lists_of(graph).ahead(np.arange(24))
+    own = 24 * 2 * (11 / 1.5) ** 2 / (1 - 2 * flips.p) ** 2
+    variance = own + flips.variance * squared_overlaps(lower)
+    assert_mean_and_variance(estimates(protocol, graph, "triangles", 800), 440, variance)
+
+
+@pytest.mark.parametrize(("rows", "epsilon"), [("full", 2), ("sketch", 1.5), ("sketch", 4)])
+def test_ranked_errors_have_mean_0_and_the_variance_of_the_formula(rows, epsilon):
+    graph, scores = cliques(25, 2), []
+    for seed in range(300):
+        protocol = protocol_for(50, "ranked", hash_seed=seed, rows=rows, epsilon=epsilon)
+        played, kind = play(protocol, graph, KeyedRandomness(seed)), protocol.kind
+        ranking, body = played.broadcasts[1].ranking, played.broadcasts[1].body
+        above = lists_of(graph).ahead(ranking.ranks)
+        own = protocol.noise(ranking).variances(tally(above, body.weigh, kind.unit)[1]).sum()
+        variance = own / kind.gain**2 + kind.variance * squared_overlaps(above)
+        scores.append((played.result.estimates["triangles"].value - 4600) / math.sqrt(variance))
+    assert abs(np.mean(scores)) < 4 / math.sqrt(300)
+    # A sketch's formula takes every row to be as crowded as a row may be, so it is a bound.
+    assert (0.75 if rows == "full" else 0.4) < np.mean(np.square(scores)) < 1.25
+
+
+@pytest.mark.parametrize("epsilon", [1, 4])
+def test_sketched_weights_average_the_gain_for_friends_and_0_for_strangers(epsilon):
+    graph = read_graph("er:1500:0.05")
+    protocol = protocol_for(1500, "ranked", rows="sketch", epsilon=epsilon)
+    broadcast = protocol.announce([protocol.report(1, lists_of(graph), None, RNG)])
+    above = lists_of(graph).ahead(broadcast.ranking.ranks)
+    friends = np.zeros((1500, 1500), bool)
+    friends[above.holders, above.friends] = True
+    later, earlier = np.tril_indices(1500, -1)
+    weights = broadcast.body.weigh(later, earlier)
+    assert np.abs(weights).max() <= protocol.kind.unit
+    for mean, chosen in ((1, friends[later, earlier]), (0, ~friends[later, earlier])):
+        scaled = weights[chosen] / protocol.kind.gain
+        assert abs(scaled.mean() - mean) < 4 * scaled.std() / math.sqrt(len(scaled))
+
+
+@pytest.mark.parametrize("name", ["local-rr+degrees", "ranked", "local-2rounds+lap"])
+def test_scaling_up_from_every_possible_turnout_is_exactly_unbiased(name, no_own_noise):
+    graph = graph_of(6, [*combinations(range(4), 2), (3, 4), (2, 4), (4, 5)])
+    split = {"local-rr+degrees": (1, 999), "ranked": (1, 999, 1)}.get(name, (1, 999, 1, 1))
+    protocol, everyone = protocol_for(6, name, epsilon=20, split=split), lists_of(graph)
+    values = []
+    for stayed in combinations(range(6), 5):
+        first = protocol.report(1, everyone.select(np.array(stayed)), None, RNG)
+        if len(protocol.rounds) == 1:
+            values.append(protocol.conclude([first]).estimates["triangles"].value)
+            continue
+        for again in combinations(stayed, 4):
+            lists = everyone.select(np.array(again))
+            second = protocol.report(2, lists, protocol.announce([first]), RNG)
+            values.append(protocol.conclude([first, second]).estimates["triangles"].value)
+    assert np.mean(values) == pytest.approx(5, rel=1e-4)
+
+
+def test_totals_past_2_to_the_63_stay_right():
+    graph = graph_of(3000, [(0, leaf) for leaf in range(1, 3000)])
+    truth = math.comb(2999, 9)
+    assert truth > 2**63
+    for name, settings, tolerance in (
+        ("degrees", {}, 1e-3),
+        ("local-lap", {"max_degree": 2999}, 0.1),
+    ):
+        protocol = protocol_for(3000, name, stars=[9], epsilon=20, **settings)
+        played = play(protocol, graph, RNG)
+        found = played.result.estimates["stars_9"]
+        assert found.low <= truth <= found.high
+        assert abs(Fraction(found.value) / truth - 1) < tolerance
+    report_format, sent = protocol.report_format(1), played.reports[0]
+    assert report_format.check(0, report_format.encode(sent)) == {"stars_9": sent["stars_9"][0]}
+    assert sent["stars_9"][0] > 2**63

@@ -1,0 +1,142 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import hushgraph
+from hushgraph.cli import main
+from hushgraph.simulation import experiment
+from support.dask_cluster import dask_cluster
+from support.graphs import bipartite, cliques, graph_of
+
+
+def test_a_seed_repeats_whatever_the_number_of_workers(monkeypatch):
+    monkeypatch.setattr(experiment, "_WORTH_A_PROCESS_SECONDS", 0)
+    options = {"protocol": ["ranked", "local-rr"], "users": [60, 200], "trials": 6}
+    one, two, other = (
+        hushgraph.simulate("ba:200:5", seed=seed, workers=workers, **options).trial_records()
+        for seed, workers in ((1, 1), (1, 2), (2, 1))
+    )
+    assert one == two
+    assert not {row["seed"] for row in one} & {row["seed"] for row in other}
+
+
+def test_trials_on_a_dask_scheduler_match_local_ones(tmp_path):
+    options = {"protocol": "auto,central-lap", "trials": 5, "seed": 4}
+    with dask_cluster(tmp_path) as address:
+        remote = hushgraph.simulate("ba:200:5", scheduler=address, **options)
+    assert remote.trial_records() == hushgraph.simulate("ba:200:5", **options).trial_records()
+
+
+def test_a_rows_seed_repeats_that_trial_on_its_own_subgraph():
+    rows = hushgraph.simulate("example", users=50, trials=4, seed=0).trial_records()
+    edges = [row for row in rows if row["statistic"] == "edges"]
+    assert len({row["truth"] for row in edges}) > 1
+    again = hushgraph.simulate("example", users=50, trials=1, seed=edges[3]["seed"])
+    assert again.trial_records()[0] == edges[3] | {"trial": 0}
+
+
+def test_the_curator_takes_the_true_maximum_without_changing_the_others():
+    options = {"trials": 3, "seed": 1}
+    both = hushgraph.simulate("ba:100:4", protocol="central-lap,local-2rounds", **options)
+    alone = hushgraph.simulate("ba:100:4", protocol="local-2rounds", **options)
+    curator, local = both.results
+    assert (curator.private, local.private) == (False, True)
+    assert local.statistics == alone.results[0].statistics
+    assert "central-lap [trusted curator, NOT PRIVATE]" in repr(both)
+    assert "ε (friendship)" in repr(both)
+
+
+def test_the_curator_has_the_papers_error_and_refuses_a_low_bound():
+    options = {"protocol": "central-lap", "seed": 0, "workers": 1}
+    (series,) = hushgraph.simulate(cliques(9, 2), max_degree=10, trials=500, **options).results
+    assert series.private
+    assert series.statistics["triangles"].l2_loss == pytest.approx(2 * 10**2, rel=0.3)
+    assert series.statistics["stars_2"].l2_loss == pytest.approx(2 * 20**2, rel=0.3)
+    assert series.statistics["triangles"].coverage == pytest.approx(0.95, abs=0.03)
+    with pytest.raises(hushgraph.InputError, match="has a degree of 8"):
+        hushgraph.simulate(cliques(9, 2), max_degree=7, **options)
+
+
+def test_the_true_bound_marks_only_the_protocols_that_use_it():
+    result = hushgraph.simulate("ba:50:3", protocol="local-lap,ranked", max_degree="true", trials=1)
+    assert [series.private for series in result.results] == [False, True]
+
+
+def test_sweeps_make_series_only_where_they_make_a_difference():
+    result = hushgraph.simulate(
+        "ba:50:3", protocol="ranked,local-rr", rows="full,sketch", width=[4, 8], trials=1
+    )
+    assert [series.label for series in result.results] == [
+        "ranked (rows full)",
+        "ranked (rows sketch, width 4)",
+        "ranked (rows sketch, width 8)",
+        "local-rr",
+    ]
+
+
+HARD_CASES = {
+    "empty": lambda: graph_of(200, []),
+    "star": lambda: bipartite(1, 200),
+    "cliques": lambda: cliques(40, 5),
+    "blocks": lambda: bipartite(50, 50, 2),
+    "hubs": lambda: bipartite(10, 300),
+}
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_intervals_cover_the_truth_on_hard_graphs(case):
+    result = hushgraph.simulate(HARD_CASES[case](), epsilon=[1, 4], trials=200, seed=0, workers=1)
+    assert [series.protocol for series in result.results] == ["ranked", "local-rr+degrees"]
+    for row in result.records():
+        assert not row["defined"] or row["coverage"] >= 0.92, row
+
+
+def test_dropouts_leave_no_bias_and_widen_the_intervals():
+    options = {"protocol": "ranked,local-rr+degrees", "epsilon": 4, "seed": 0, "workers": 1}
+    graph = hushgraph.read_graph("ba:150:8")
+    whole = hushgraph.simulate(graph, trials=5, **options).records()
+    thinned = hushgraph.simulate(graph, trials=200, dropout=0.2, **options).records()
+    for everyone, row in zip(whole, thinned, strict=True):
+        assert row["coverage"] >= 0.9
+        assert row["relative_half_width"] > everyone["relative_half_width"]
+        if row["statistic"] != "clustering":
+            assert abs(row["relative_bias"]) < 3.5 * row["relative_bias_se"]
+
+
+def test_the_commands_print_the_fixed_json_keys():
+    runner = CliRunner()
+    exact = json.loads(runner.invoke(main, ["exact", "er:6:1", "--json"]).stdout)
+    assert exact == {
+        "users": 6,
+        "max_degree": 5,
+        "edges": 15,
+        "triangles": 20,
+        "stars_2": 60,
+        "stars_3": 60,
+        "clustering": 1,
+    }
+    printed = runner.invoke(main, ["simulate", "er:6:1", "--trials", "2", "--json"]).stdout
+    (series,) = json.loads(printed)["results"]
+    assert {"protocol", "users", "trials", "epsilon", "traffic", "seconds"} <= set(series)
+    assert set(series["statistics"]) == set(exact) - {"users", "max_degree"}
+    assert series["statistics"]["triangles"]["truth"] == 20
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--epsilon nan", "epsilon"),
+        ("--epsilon 1,x", "--epsilon"),
+        ("--users 7", "the graph has 6"),
+        ("--trials 0", "trials must be"),
+        ("--dropout 1", "dropout is a share"),
+        ("--stars 11", "stars"),
+        ("--protocol nope", "no protocol named nope"),
+        ("--protocol ranked,degrees --split 1:2", "fit the split 1:2"),
+    ],
+)
+def test_bad_options_exit_with_2_and_name_the_cause(options, cause):
+    result = CliRunner().invoke(main, ["simulate", "er:6:1", *options.split()])
+    assert result.exit_code == 2
+    assert cause in result.stderr
