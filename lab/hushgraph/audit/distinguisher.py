@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import chain
 
 import numpy as np
 from scipy.special import betainccinv, betaincinv
@@ -57,22 +57,22 @@ class Sample:
 Feature = Callable[[Sample], Floats]
 
 
-def features(first: Sample, second: Sample) -> list[Feature]:
-    """The readings of a report that are worth trying on these two lists."""
-    found: list[Feature] = [partial(_value, name) for name in first.numbers]
-    found += [partial(_gap, *names) for names in combinations(first.numbers, 2)]
-    for name in first.numbers:
+def _features(first: Sample, second: Sample) -> list[list[Feature]]:
+    """The readings worth trying on these two lists, grouped by the part of the report read."""
+    groups: list[list[Feature]] = []
+    for at, name in enumerate(names := list(first.numbers)):
+        groups.append([partial(_value, name), *(partial(_gap, name, n) for n in names[:at])])
         # Noise on a coarse grid leaves the statistic's remainder in plain view.
         gaps = np.concatenate([np.diff(sample.numbers[name][:64]) for sample in (first, second)])
         if (grid := math.gcd(*gaps.tolist())) > 1:
-            found.append(partial(_remainder, name, grid))
+            groups[-1].append(partial(_remainder, name, grid))
     if first.rows.size:
-        found.append(lambda sample: sample.lengths.astype(float))
         (mean, variance), (other_mean, other_variance) = _moments(first), _moments(second)
         contrast = (mean - other_mean) ** 2 / (variance + other_variance + 1e-6)
-        for best in np.argsort(contrast, axis=None)[-_ROW_FEATURES:].tolist():
-            found.append(partial(_reading, *divmod(best, len(_READINGS))))
-    return found
+        best = np.argsort(contrast, axis=None)[-_ROW_FEATURES:].tolist()
+        groups.append([partial(_reading, *divmod(index, len(_READINGS))) for index in best])
+        groups.append([lambda sample: sample.lengths.astype(float)])
+    return groups
 
 
 def _value(name: str, sample: Sample) -> Floats:
@@ -103,13 +103,14 @@ def _moments(sample: Sample) -> tuple[Floats, Floats]:
 
 def separation(first: Sample, second: Sample) -> float:
     """How far apart two samples lie, in units of their noise. It only ranks candidates."""
-    total = 0.0
-    for feature in features(first, second):
+
+    def apart(feature: Feature) -> float:
         these, those = np.sort(feature(first)), np.sort(feature(second))
-        if distance := np.abs(these - those).mean():
-            noise = min(np.abs(values - values.mean()).mean() for values in (these, those))
-            total += distance / (noise + distance / 100)
-    return total
+        distance = np.abs(these - those).mean()
+        noise = np.mean([np.abs(values - values.mean()).mean() for values in (these, those)])
+        return float(distance / (noise + distance / 100)) if distance else 0.0
+
+    return sum(max(map(apart, group)) for group in _features(first, second))
 
 
 def log_ratio_bound(hits: Ints, other_hits: Ints, draws: int, risk: float) -> Floats:
@@ -140,7 +141,7 @@ class Event:
 
 def best_event(likelier: Sample, other: Sample, risk: float) -> Event:
     """Adds, one at a time, the condition that most raises the bound."""
-    event, candidates = Event(), features(likelier, other)
+    event, candidates = Event(), list(chain.from_iterable(_features(likelier, other)))
     for _ in range(_CONDITIONS):
         settled = event
         inside, other_inside = settled.holds(likelier), settled.holds(other)

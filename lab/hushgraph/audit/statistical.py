@@ -18,7 +18,7 @@ from hushgraph_protocol.parameters import PrivacyUnit
 
 ROSTER = 12
 
-_SCREENING_DRAWS = 100
+_SCREENING_DRAWS = 300
 _LARGEST_PILOT = 50_000
 _DRAWS_AT_A_TIME = 50_000
 
