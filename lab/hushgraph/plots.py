@@ -244,7 +244,7 @@ def _explain(
     if any(each.caveat for each in drawn):
         caption.append("Hollow and dotted: a weaker guarantee, which the legend names.")
     if absent := dict.fromkeys(e.label for e in result.results if e.label not in styles):
-        caption.append(f"No estimate of {statistic} from: {', '.join(absent)}.")
+        caption.append(f"No estimate of {statistic} from: {'; '.join(absent)}.")
     lines = textwrap.wrap(" ".join(caption), int(14.5 * width))
 
     caption_inches = 0.17 * len(lines) + 0.1

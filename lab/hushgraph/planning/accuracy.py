@@ -27,29 +27,33 @@ def expected_errors(protocol: Protocol, people: Population, dropout: float) -> d
         return {}
     turnout, truth = 1 - dropout, people.truth
     noises = _star_noises(protocol, people, turnout) | _triangle_noises(protocol, people, turnout)
-    # What each total loses with a user who never answers.
-    stakes = {"edges": people.degrees / 2, "stars_2": people.pairs, "triangles": people.corners}
-    scales = {name: max(truth[name], people.shape.users / 1000) for name in stakes}
-    stars_round = len(protocol.rounds) if isinstance(protocol, LocalLap | TwoRoundsLap) else 1
-
-    def sampling(by_class: Floats, rounds: int = 1) -> float:
-        return (turnout**-rounds - 1) * people.spread(by_class)
-
-    def squared(noise: Noise) -> float:
-        lost = 0 if noise.reported is None else sampling(noise.reported) / turnout
-        return noise.variance + noise.bias**2 + lost
-
-    errors = {
-        name: math.sqrt(
-            squared(noise) + sampling(stakes[name], stars_round if name == "stars_2" else 1)
-        )
-        / scales[name]
-        for name, noise in noises.items()
+    by_bits = _weight_of_bits(protocol, people)
+    # How much of each total goes missing with a user who never answers. A pair's bit goes with
+    # either end.
+    stakes = {
+        "edges": people.degrees * (1 + by_bits) / 2,
+        "stars_2": people.pairs + by_bits * people.degrees * max(people.friends_degree - 1, 0),
+        "triangles": people.corners,
     }
-    if "triangles" in noises and "stars_2" in noises:
+    missing = dropout / turnout
+    squared = {name: noise.variance + noise.bias**2 for name, noise in noises.items()}
+    if "triangles" in squared:
+        squared["triangles"] += missing * people.corner_scatter
+    if isinstance(protocol, LocalLap | TwoRoundsLap) and "stars_2" in squared:
+        in_round_two = turnout ** -len(protocol.rounds) - 1 / turnout
+        squared["stars_2"] += in_round_two * people.spread(people.pairs)
+    scales = {name: max(truth[name], people.shape.users / 1000) for name in stakes}
+    errors = {
+        name: math.sqrt(square + missing * people.spread(stakes[name])) / scales[name]
+        for name, square in squared.items()
+    }
+    if "triangles" in squared and "stars_2" in squared:
         ratio = truth["clustering"]
-        variance = 9 * squared(noises["triangles"]) + ratio**2 * squared(noises["stars_2"])
-        variance += sampling(3 * stakes["triangles"] - ratio * stakes["stars_2"])
+        variance = 9 * squared["triangles"] + ratio**2 * squared["stars_2"]
+        variance += missing * people.spread(3 * stakes["triangles"] - ratio * stakes["stars_2"])
+        if isinstance(protocol, LocalRRDegrees):
+            together = by_bits * _covariance(protocol.flips, people) / turnout**2
+            variance = max(variance - 6 * ratio * together, variance / 16)
         # The estimate is kept within 0..1, so at worst it lands on either end.
         at_worst = (ratio**2 + (1 - ratio) ** 2) / 2
         variance = min(variance / scales["stars_2"] ** 2, at_worst)
@@ -92,6 +96,21 @@ def _from_bits(flips: Flips, people: Population) -> Floats:
     one_flip = (users - 2) * people.total(people.degrees**2) + people.total(people.degrees) ** 2
     stars = noise * one_flip + noise**2 * users * math.comb(users - 1, 2)
     return np.array([noise * math.comb(users, 2), stars])
+
+
+def _weight_of_bits(protocol: Protocol, people: Population) -> float:
+    """`local-rr+degrees` blends two counts of stars, by about the inverse of their variances."""
+    if not isinstance(protocol, LocalRRDegrees):
+        return 0
+    odds = _from_bits(protocol.flips, people) / _from_degrees(protocol.degree, people)
+    return 1 / (1 + float(odds[1]))
+
+
+def _covariance(flips: Flips, people: Population) -> float:
+    """Of triangles and 2-stars that are counted from the same flipped bits."""
+    one_flip = 2 * people.truth["stars_2"] * people.friends_degree
+    two_flips = people.truth["edges"] * (people.shape.users - 2)
+    return flips.variance * one_flip + flips.variance**2 * two_flips
 
 
 def _bounded_stars(

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from hushgraph.errors import InputError
 from hushgraph.planning.accuracy import STATISTICS, expected_errors
@@ -106,7 +106,7 @@ def _population(
     columns: Sequence[str] | str | None,
 ) -> Population:
     if isinstance(source, int | Real):
-        return Population.of_shape(Shape.guessed(_roster_size(float(source)), *guesses))
+        return Population.of_shape(Shape.guessed(_roster_size(cast(float, source)), *guesses))
     if any(guess is not None for guess in guesses):
         raise InputError("a graph gives its own degrees and clustering: leave out the guesses")
     from hushgraph.sources import read_graph  # a roster's size alone needs none of the readers
@@ -119,7 +119,7 @@ def _population(
 def _roster_size(users: float) -> int:
     if not limits.MIN_USERS <= users <= limits.MAX_USERS or users != int(users):
         raise InputError(
-            f"a study takes {limits.MIN_USERS} to {limits.MAX_USERS:,} users, not {users:,.10g}"
+            f"a study takes {limits.MIN_USERS} to {limits.MAX_USERS:,} users, not {users:,}"
         )
     return int(users)
 

@@ -103,11 +103,6 @@ class Population:
         return weights * (total / (self.total(weights) or 1))
 
     @cached_property
-    def ranks(self) -> Floats:
-        """How many users are better connected than the middle of each class."""
-        return np.cumsum(self.counts) - (self.counts + 1) / 2
-
-    @cached_property
     def pairs(self) -> Floats:
         """Each user's pairs of friends: its 2-stars."""
         return self.degrees * np.maximum(self.degrees - 1, 0) / 2
@@ -125,9 +120,24 @@ class Population:
     @cached_property
     def corners(self) -> Floats:
         """The triangles through each user. A hub's friends know each other less than others' do."""
-        thinning = np.maximum(self.degrees, self.shape.mean_degree + 1e-9) ** -0.6
+        thinning = np.maximum(self.degrees, self.shape.mean_degree + 1e-9) ** -0.7
         weights = self.pairs * thinning ** (1 - self.shape.clustering)
         return self.shared_out(3 * self.truth["triangles"], weights)
+
+    @cached_property
+    def corner_scatter(self) -> float:
+        """The spread of `corners` that degrees do not explain.
+
+        The more a graph outgrows its hubs, the more its groups differ in how closely they are knit.
+        """
+        unevenness = self.spread(self.degrees) / (self.total(self.degrees**2) or 1)
+        variety = math.log(self.shape.users / max(self.shape.max_degree, 1)) ** 2
+        return self.total(self.corners + 0.1 * unevenness * variety * self.corners**2)
+
+    @cached_property
+    def friends_degree(self) -> float:
+        """The mean degree of a friend, which is more than that of a user."""
+        return self.total(self.degrees**2) / (self.total(self.degrees) or 1)
 
     @cached_property
     def ties(self) -> Floats:

@@ -59,7 +59,11 @@ class Plan(Output):
         ]
         shape = asdict(self.shape) | {"assumed": list(self.shape.assumed)}
         rest = {key: value for key, value in vars(self).items() if key != "shape"}
-        return shape | rest | {"results": results, "meaning": meaning(self.results[0].epsilon)}
+        return (
+            shape
+            | rest
+            | {"results": results, "notes": list(self.notes), "meaning": self._meaning()}
+        )
 
     def records(self) -> list[dict[str, Any]]:
         """One row for each protocol."""
@@ -101,7 +105,11 @@ class Plan(Output):
                 "interval reaches at least twice as far.",
             ]
         obstacles = [each.obstacle for each in self.results if each.obstacle]
-        return [*blocks, *obstacles, *self.notes, meaning(self.results[0].epsilon)]
+        return [*blocks, *obstacles, *self.notes, self._meaning()]
+
+    def _meaning(self) -> str:
+        """At one ε per list entry, protocols differ in what a friendship pays. Take the most."""
+        return meaning(max((each.epsilon for each in self.results), key=lambda e: e.friendship))
 
     def _graph(self) -> str:
         figures = [

@@ -1,4 +1,4 @@
-"""The error that privacy noise puts into each built-in protocol's triangle count."""
+"""The error in each built-in protocol's triangle count, but for who misses round 1."""
 
 import math
 from dataclasses import dataclass
@@ -19,8 +19,6 @@ from hushgraph_protocol.protocols.two_rounds import TwoRounds
 class Noise:
     variance: float
     bias: float = 0.0
-    reported: Floats | None = None
-    """The triangles that each user counts, where a second round can lose them."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def of_ranked(protocol: Ranked, people: Population, turnout: float) -> Noise:
     below, above = noise.variances(whole), noise.variances(whole + 1)
     own = turnout**2 * people.total(below + (above - below) * (reaches - whole)) / kind.gain**2
     variance = (own + kind.variance * lists.shared_reads(turnout)) / turnout**8
-    return Noise(variance, reported=lists.reported)
+    return Noise(variance + _lost_reports(people, lists.reported, turnout))
 
 
 def of_two_rounds(protocol: TwoRounds, people: Population, turnout: float, bound: int) -> Noise:
@@ -85,18 +83,22 @@ def of_two_rounds(protocol: TwoRounds, people: Population, turnout: float, bound
     kept = np.minimum(bound / np.maximum(turnout * shares * people.degrees, 1), 1) ** 2
     bias = people.total(people.corners * np.mean(shares**2 * (1 - kept), axis=0))
     variance = (own + flips.variance * lists.shared_reads(turnout)) / turnout**8
-    return Noise(variance, bias, people.corners / 3)
+    return Noise(variance + _lost_reports(people, people.corners / 3, turnout), bias)
 
 
 def of_one_round(flips: Flips, people: Population, turnout: float) -> Noise:
     """One, two or all three of a triple's pairs can be the noisy ones."""
     users, noise, truth = people.shape.users, flips.variance, people.truth
-    friends_degree = people.total(people.degrees**2) / (2 * truth["edges"] or 1)
-    in_groups = people.total(people.corners * np.minimum(people.degrees, friends_degree))
+    in_groups = people.total(people.corners * np.minimum(people.degrees, people.friends_degree))
     repeats = math.hypot(_squared_common_friends(people, people.ties), in_groups)
     one = noise * (truth["stars_2"] + turnout * repeats)
     two = noise**2 * (users - 2) * truth["edges"]
     return Noise((one + two + noise**3 * math.comb(users, 3)) / turnout**3)
+
+
+def _lost_reports(people: Population, reported: Floats, turnout: float) -> float:
+    """The variance from users who send round 1, and then never send the triangles they count."""
+    return (1 - turnout) / turnout**2 * (people.spread(reported) + people.corner_scatter / 9)
 
 
 def _squared_common_friends(people: Population, lists: Floats) -> float:
