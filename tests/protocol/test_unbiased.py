@@ -1,4 +1,4 @@
-"""Each estimator's mean and variance: exactly where outcomes can be listed, else by seeded trials."""
+"""Means and variances: exactly where the outcomes can be listed, else by seeded trials."""
 
 import math
 from fractions import Fraction

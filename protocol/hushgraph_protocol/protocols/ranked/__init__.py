@@ -51,7 +51,7 @@ class Ranked(Protocol):
         self.reads = ("rows",) if kind is FullRows else ("rows", "width")
         self.download = Ranking.head_size(parameters.users) + self.kind.download
         self._ranking = lru_cache(maxsize=1)(self._rank)
-        sum_format = ReportFormat([Number("triangles", -(2**61), 2**61)])
+        sum_format = ReportFormat([self._sum_range()])
         self.rounds = [
             FirstRound(
                 f"{SENDS_DEGREE}; and {self.kind.sends}",
@@ -86,6 +86,13 @@ class Ranked(Protocol):
         epsilon = self.budget["triangles"]
         shape = round(4 + 2.1 * epsilon**0.75 * math.sqrt(max(ranking.mean_degree, 0)))
         return SmoothNoise(epsilon, min(max(shape, 6), 32), self.kind.unit)
+
+    def _sum_range(self) -> Number:
+        """The largest sum, plus hundreds of times the largest scale. It always takes 8 bytes."""
+        users, epsilon = self.parameters.users, self.budget["triangles"]
+        noise = math.ceil(512 * (users + 32 / epsilon) / epsilon)
+        extent = min(max((math.comb(users, 2) + noise) << 20, 2**32), 2**61)
+        return Number("triangles", -extent, extent)
 
     def _report_sum(
         self, lists: FriendLists, broadcast: RankedBroadcast, rng: Randomness
