@@ -44,4 +44,5 @@ def command(
             # Some browsers keep the caller waiting until they close.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
+    output.note(f"Starting a collector, and a first run with {town.graph.users:,} clients.")
     serve(town, port, announce)

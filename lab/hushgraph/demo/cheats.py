@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, cast
 
 import httpx
 
@@ -42,8 +42,8 @@ def ask_twice(analyst: Analyst, graph: Graph, offer: Offer, user: int) -> dict[s
             analyst.advance(study, 1)
             analyst.wait(study, 1)
             advance([client], Stage.WAITING)
-        # A finished round cannot be told from a waiting one in a one-round study, so there the
-        # repeat is asked for under a new number.
+        # To a device that has sent only round 1, "round 1 is open" just means "wait". So a
+        # one-round study has to ask for the repeat under a new number.
         asked = 1 if rounds > 1 else 2
         _forge_status(devices.http, Status(state="open", round=asked))
         before = len(devices.sent)
@@ -85,7 +85,7 @@ def _forge_status(http: httpx.Client, status: Status) -> None:
 
     def rewrite(response: httpx.Response) -> None:
         if response.url.path.endswith("/status"):
-            response.stream.close()  # type: ignore[union-attr]
+            cast(httpx.SyncByteStream, response.stream).close()
             response.stream = httpx.ByteStream(status.model_dump_json().encode())
 
     http.event_hooks["response"].append(rewrite)

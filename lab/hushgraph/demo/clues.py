@@ -79,7 +79,8 @@ class SketchClues(RowClues):
 
     def evidence(self, later: Ints, earlier: Ints) -> Floats:
         agreement = np.sign(self.layout.weights(self.rows.data, later, earlier))
-        return self._by_level[(agreement + 1) * (self.sketch.signs.levels - 1) // 2]
+        levels: Ints = (agreement + 1) * (self.sketch.signs.levels - 1) // 2
+        return self._by_level[levels]
 
     def unbiased(self, later: Ints, earlier: Ints) -> Floats:
         return self.layout.weights(self.rows.data, later, earlier) / (UNIT * self.sketch.gain)

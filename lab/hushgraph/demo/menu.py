@@ -14,7 +14,8 @@ class Offer:
     rows: RowKind = "auto"
 
     def settings(self, epsilon: float) -> Settings:
-        return Settings(protocol=self.protocol, rows=self.rows, epsilon=epsilon)
+        chosen = {"protocol": self.protocol, "rows": self.rows, "epsilon": epsilon}
+        return Settings.model_validate(chosen)
 
 
 OFFERS = {

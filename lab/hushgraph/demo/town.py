@@ -62,7 +62,8 @@ class Town:
 
     @cached_property
     def names(self) -> list[str]:
-        return [printable(name) for name in self.graph.names]
+        """A bare number would read as a count in the page's sentences."""
+        return [f"#{name}" if name.isdecimal() else printable(name) for name in self.graph.names]
 
     @cached_property
     def truth(self) -> dict[str, Any]:

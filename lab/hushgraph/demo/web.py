@@ -121,5 +121,6 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return JSONResponse({"detail": f"{first['loc'][-1]}: {first['msg']}"}, 400)
-    collectors_fault = isinstance(error, CollectorError | StudyFailed | ClientError)
-    return JSONResponse({"detail": str(error)}, 502 if collectors_fault else 400)
+    if isinstance(error, CollectorError | StudyFailed | ClientError):
+        return JSONResponse({"detail": f"The run failed, so start the demo again. {error}"}, 502)
+    return JSONResponse({"detail": str(error)}, 400)

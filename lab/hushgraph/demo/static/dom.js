@@ -37,24 +37,43 @@ const TAGS = {
 /** A box that says who knows its contents: a key of `TAGS`, or "" for a plain one. */
 export function panel(party, title, ...children) {
   const tag = party && h("p", { class: "tag" }, TAGS[party]);
-  return h("div", { class: `panel ${party}` }, tag, title && h("h4", {}, title), children);
+  return h("div", { class: `panel ${party}` }, tag, title && h("h3", {}, title), children);
 }
 
 export const figure = (width, height, label, ...children) =>
   svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
 
+export const swatch = (tag, attributes) =>
+  svg("svg", { viewBox: "0 0 32 16", "aria-hidden": true }, svg(tag, attributes));
+
 export const legend = (...entries) =>
-  h("ul", { class: "legend" }, entries.filter(Boolean).map((entry) => h("li", {}, entry)));
+  h(
+    "ul",
+    { class: "legend" },
+    entries.filter(Boolean).map((entry) => h("li", {}, entry)),
+  );
 
 export function table(headings, rows) {
   const row = ([first, ...rest]) =>
-    h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell)));
-  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, first),
+      rest.map((cell) => h("td", {}, cell)),
+    );
+  const head = h(
+    "tr",
+    {},
+    headings.map((text) => h("th", { scope: "col" }, text)),
+  );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row)));
 }
 
-/** Replace a menu's `[value, label]` entries, keeping its choice where that is still offered. */
-export function offer(id, entries, wanted = byId(id).value) {
-  fill(id, entries.map(([value, label]) => h("option", { value }, label)));
+/** Replace a menu's `[value, label]` entries, choosing `wanted` if it is there. */
+export function offer(id, entries, wanted) {
+  fill(
+    id,
+    entries.map(([value, label]) => h("option", { value }, label)),
+  );
   if (entries.some(([value]) => String(value) === String(wanted))) byId(id).value = wanted;
 }
