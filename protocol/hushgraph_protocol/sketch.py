@@ -28,8 +28,9 @@ class Sketch(RowFormat):
     """Privacy: a friendship moves one sum by 1, in one end's row. The row's length follows the
     noisy degree, which is public anyway. None of this depends on the hash being any good."""
 
-    def __init__(self, parameters: Parameters, epsilon: float) -> None:
+    def __init__(self, parameters: Parameters, epsilon: float, degree_epsilon: float) -> None:
         self._parameters = parameters
+        self._luck = 0.25 / degree_epsilon
         self.signs = Signs(epsilon, 3 if parameters.epsilon >= _THREE_LEVELS_FROM else 2)
         self._heaviest_load = 1 / (2 * parameters.width)
         self.gain = float(self.response(np.array([self._heaviest_load]))[0])
@@ -72,7 +73,8 @@ class Sketch(RowFormat):
     def strengths(self, noisy_degrees: Ints) -> Ints:
         """The size of the weights read from each row, which evens out the rows' loads."""
         degrees, which = np.unique(noisy_degrees, return_inverse=True)
-        others = np.clip(degrees - 1, 0, self._parameters.users - 2)
+        # The rows that get read are of users who ranked high, partly by luck in their noise.
+        others = np.clip(degrees - 1 - self._luck, -_LEAST_FRIENDS, self._parameters.users - 2)
         loads = others / (2 * self.signs.per_byte * self.sizes(degrees))
         # The privacy of round 2 needs no weight to pass 1, whatever the broadcast says.
         strengths = np.minimum(np.rint(UNIT * self.gain / self.response(loads)), UNIT)

@@ -85,7 +85,8 @@ def full_weights(body, order, decay):
     return weight, 2**20 - chance
 
 
-def sketched_weights(body, order, decay, degrees, parameters):
+def sketched_weights(body, order, decay, degrees, study):
+    parameters, luck = study["parameters"], 0.25 / study["epsilons"]["degree"]
     n, width = parameters["users"], parameters["width"]
     values, per_byte = (3, 5) if parameters["epsilon"] >= 2 else (2, 8)
     at, rows = 0, {}
@@ -110,7 +111,7 @@ def sketched_weights(body, order, decay, degrees, parameters):
         cells = per_byte * len(rows[owner])
         byte, lane = divmod((h >> 32) * cells >> 32, per_byte)
         cell = (rows[owner][byte] // values**lane % values) * (2 if values == 2 else 1) - 1
-        load = min(max(degrees[owner] - 1, 0), n - 2) / (2 * cells)
+        load = min(max(degrees[owner] - 1 - luck, -32), n - 2) / (2 * cells)
         strength = min(round(2**20 * response(1 / (2 * width)) / response(load)), 2**20)
         return (1 if h & 2 else -1) * cell * strength
 
@@ -127,7 +128,7 @@ def test_the_docs_alone_give_the_sum_reach_and_scale(study):
     if parameters["rows"] == "full":
         weight, unit = full_weights(data[4 * n :], order, decay)
     else:
-        weight, unit = sketched_weights(data[4 * n :], order, decay, degrees, parameters)
+        weight, unit = sketched_weights(data[4 * n :], order, decay, degrees, study)
     higher, friends = order[: order.index(9)], step["user_9"]["friends"]
     above = [user for user in higher if user in friends]
     reach = math.ceil(max(abs(sum(weight(j, k) for k in above if k != j)) for j in higher) / unit)

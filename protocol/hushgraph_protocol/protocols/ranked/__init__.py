@@ -47,7 +47,7 @@ class Ranked(Protocol):
         self.budget = Budget(parameters, *_steps(parameters))
         self.degree = NoisyDegree(parameters.users, self.budget["degree"])
         kind = FullRows if parameters.rows == "full" else SketchedRows
-        self.kind: RowKind = kind(parameters, self.budget["row"])
+        self.kind: RowKind = kind(parameters, self.budget)
         self.reads = ("rows",) if kind is FullRows else ("rows", "width")
         self.download = Ranking.head_size(parameters.users) + self.kind.download
         self._ranking = lru_cache(maxsize=1)(self._rank)
@@ -117,7 +117,7 @@ class Ranked(Protocol):
             counts,
         )
         total = sum(second["triangles"].tolist()) / self.kind.gain
-        count = Estimate(total, own + shared, self.kind.bias * abs(total))
+        count = Estimate(total, own + shared + (self.kind.bias * total) ** 2)
         sample = TriangleSample(count, len(second), max(spread(counts) - own, 0), degrees)
         stars = self.degree.estimate(first["degree"], self.parameters.stars or (2, 3))
         return stars | sample.estimates(users)

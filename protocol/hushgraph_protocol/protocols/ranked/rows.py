@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hushgraph_protocol.arrays import Bytes, Ints, chunks, ranges
+from hushgraph_protocol.budget import Budget
 from hushgraph_protocol.lists import FriendLists
 from hushgraph_protocol.noise.cells import Flips
 from hushgraph_protocol.noisy_graph import BitRow, NoisyGraph, flip_rows, triangle_starts
@@ -49,7 +50,7 @@ class RowKind(ABC):
     variance: float
     """Of a weight over `gain`."""
     bias: float
-    """The share of the count that intervals allow for bias."""
+    """The bias that intervals allow for, as a standard error in proportion to the count."""
     download: int
 
     @abstractmethod
@@ -67,8 +68,8 @@ class FullRows(RowKind):
     format = BitRow()
     bias = 0.0
 
-    def __init__(self, parameters: Parameters, epsilon: float) -> None:
-        self.flips = Flips(epsilon)
+    def __init__(self, parameters: Parameters, budget: Budget) -> None:
+        self.flips = Flips(budget["row"])
         self.unit = (1 << self.flips.precision) - self.flips.chance
         self.gain = self.unit - self.flips.chance
         self.variance = self.flips.variance
@@ -95,8 +96,8 @@ class SketchedRows(RowKind):
     unit = UNIT
     bias = 0.002
 
-    def __init__(self, parameters: Parameters, epsilon: float) -> None:
-        self.format = self.sketch = Sketch(parameters, epsilon)
+    def __init__(self, parameters: Parameters, budget: Budget) -> None:
+        self.format = self.sketch = Sketch(parameters, budget["row"], budget["degree"])
         self.gain = self.sketch.gain * UNIT
         self.variance = self.sketch.mean_square / self.sketch.gain**2
         self.download = parameters.users * self.sketch.size(0, {"degree": 0})
