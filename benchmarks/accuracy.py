@@ -12,19 +12,13 @@ from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
+from markdown_table import table
 from scipy import sparse, stats
 
 import hushgraph
 from hushgraph.simulation.trial import lists_of
 from hushgraph.text import byte_size, percent
 from hushgraph_protocol import KeyedRandomness, Settings, build, fix_parameters
-
-
-def table(header, rows):
-    print("| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()
 
 
 def trials_on(graph, options, **settings):
