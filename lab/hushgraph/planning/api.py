@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from hushgraph.errors import InputError
 from hushgraph.planning.accuracy import STATISTICS, expected_errors
 from hushgraph.planning.population import Population, Shape
@@ -13,8 +15,16 @@ from hushgraph.planning.sizes import expected_traffic
 from hushgraph.planning.summary import Forecast, Plan
 from hushgraph.plugins import ProtocolSpec, load_protocol
 from hushgraph.tables import Block
-from hushgraph.text import percent
-from hushgraph_protocol import InvalidStudy, Parameters, Settings, build, fix_parameters, limits
+from hushgraph.text import byte_size, percent
+from hushgraph_protocol import (
+    InvalidStudy,
+    Parameters,
+    Protocol,
+    Settings,
+    build,
+    fix_parameters,
+    limits,
+)
 from hushgraph_protocol.registry import BUILT_IN
 
 if TYPE_CHECKING:
@@ -42,7 +52,7 @@ def plan(
     statistic: str = "triangles",
     dropout: float = 0.0,
     degree_bound: int | None = None,
-    stars: Sequence[int] | None = None,
+    stars: int | Sequence[int] | None = None,
     rows: str = "auto",
     width: int = 4,
     split: Sequence[float] | None = None,
@@ -70,7 +80,8 @@ def plan(
     specs = ["auto", *BUILT_IN] if protocol is None else protocol
     names = [load_protocol(spec) for spec in (specs if isinstance(specs, Iterable) else [specs])]
     shared = {"epsilon": epsilon, "privacy_unit": privacy_unit, "max_degree": degree_bound}
-    own = {"stars": stars, "rows": rows, "width": width, "split": split}
+    ks = None if stars is None else np.ravel(stars).tolist()
+    own = {"stars": ks, "rows": rows, "width": width, "split": split}
 
     forecasts, notes = [], []
     for name in dict.fromkeys(names):
@@ -131,13 +142,9 @@ def _forecast(
     protocol = build(fix_parameters(settings, users))
     traffic = expected_traffic(protocol, people, dropout)
     errors = expected_errors(protocol, people, dropout)
-    needed, obstacle = None, None
+    needed = None
     if target is not None and statistic in errors:
-        needed = _epsilon_needed(settings, people, dropout, target, statistic)
-    try:
-        protocol.check_download()
-    except InvalidStudy as error:
-        obstacle = str(error)
+        needed = _cheapest_study(settings, people, dropout, target, statistic)
     label = "auto → " * (settings.protocol == "auto") + protocol.name
     return Forecast(
         protocol=protocol.name,
@@ -147,24 +154,42 @@ def _forecast(
         traffic=traffic,
         egress=users * (traffic.download.mean + traffic.setup),
         rough_error=errors,
-        epsilon_needed=needed,
-        obstacle=obstacle,
+        epsilon_needed=None if needed is None else needed.epsilon,
+        protocol_needed=None if needed is None else needed.protocol,
+        obstacle=_obstacle(protocol, traffic.download.max),
     )
 
 
-def _epsilon_needed(
+def _obstacle(protocol: Protocol, download: float) -> str | None:
+    try:
+        protocol.check_download()
+    except InvalidStudy as error:
+        return str(error)
+    if download <= limits.MAX_DOWNLOAD_BYTES:
+        return None
+    return (
+        f"On a graph this dense, {protocol.name} makes a user download {byte_size(download)}, and "
+        f"the limit is {byte_size(limits.MAX_DOWNLOAD_BYTES)}."
+    )
+
+
+def _cheapest_study(
     settings: Settings, people: Population, dropout: float, target: float, statistic: str
-) -> float | None:
+) -> Parameters | None:
+    """The study with the least ε that meets the target."""
+
+    def study_at(epsilon: float) -> Parameters:
+        return fix_parameters(settings.model_copy(update={"epsilon": epsilon}), people.shape.users)
+
     def is_enough(epsilon: float) -> bool:
-        trial = settings.model_copy(update={"epsilon": epsilon})
         try:
-            protocol = build(fix_parameters(trial, people.shape.users))
+            protocol = build(study_at(epsilon))
         except InvalidStudy:
             return False
         return expected_errors(protocol, people, dropout).get(statistic, math.inf) <= target
 
     first = bisect_left(_EPSILONS, True, key=is_enough)
-    return _EPSILONS[first] if first < len(_EPSILONS) else None
+    return study_at(_EPSILONS[first]) if first < len(_EPSILONS) else None
 
 
 def _notes(

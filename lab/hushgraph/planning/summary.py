@@ -36,8 +36,10 @@ class Forecast:
     """The relative RMSE of each statistic. Empty for a protocol that is not built in."""
     epsilon_needed: float | None
     """For the plan's target, in its privacy unit. None if there is no target or no such ε."""
+    protocol_needed: str | None
+    """What would run at that ε, where `auto` may choose otherwise."""
     obstacle: str | None
-    """Why a collector would refuse this study, which `simulate` can still run."""
+    """Why real devices could not take part in this study, which `simulate` can still run."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +86,7 @@ class Plan(Output):
                 "egress": each.egress,
                 **{f"rough_error_{name}": each.rough_error.get(name) for name in STATISTICS},
                 "epsilon_needed": each.epsilon_needed,
+                "protocol_needed": each.protocol_needed,
                 "obstacle": each.obstacle,
             }
             for each in self.results
@@ -138,10 +141,7 @@ class Plan(Output):
         if self.target_error is not None:
             header.append(f"ε for {self.statistic} ±{percent(self.target_error)}")
             for row, each in zip(rows, known, strict=True):
-                never = (
-                    f"over {limits.MAX_EPSILON:g}" if self.statistic in each.rough_error else "–"
-                )
-                row.append(never if each.epsilon_needed is None else f"{each.epsilon_needed:g}")
+                row.append(_needed(each) if self.statistic in each.rough_error else "–")
         return Table(header, rows)
 
 
@@ -164,3 +164,10 @@ def meaning(cost: Cost) -> str:
 
 def _rough(share: float | None) -> str:
     return percent(None if share is None else float(f"{share:.2g}"))
+
+
+def _needed(forecast: Forecast) -> str:
+    if forecast.epsilon_needed is None:
+        return f"over {limits.MAX_EPSILON:g}"
+    changes = forecast.protocol_needed != forecast.protocol
+    return f"{forecast.epsilon_needed:g}" + f" → {forecast.protocol_needed}" * changes
