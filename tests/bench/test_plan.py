@@ -1,0 +1,154 @@
+import json
+import math
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+
+import hushgraph
+from hushgraph.planning import forecast_blocks
+from hushgraph.tables import as_text
+from hushgraph_protocol import Settings, fix_parameters, limits
+from hushgraph_protocol.registry import BUILT_IN
+
+GUESSES = {"mean_degree": 40, "max_degree": 900, "clustering": 0.4}
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return hushgraph.read_graph(nx.powerlaw_cluster_graph(300, 8, 0.6, seed=1))
+
+
+@pytest.mark.parametrize(
+    ("settings", "bound"),
+    [
+        ({"protocol": list(BUILT_IN)}, None),
+        ({"protocol": ["auto", "ranked", "degrees"], "epsilon": 4, "dropout": 0.2}, None),
+        ({"protocol": "ranked", "rows": "sketch", "width": 8, "epsilon": 2}, None),
+        ({"protocol": ["local-lap", "local-2rounds"], "privacy_unit": "list", "epsilon": 8}, 20),
+    ],
+    ids=["every protocol", "dropout", "sketch", "a bound that cuts lists"],
+)
+def test_true_figures_give_traffic_within_a_fifth_and_error_within_double(graph, settings, bound):
+    true = hushgraph.exact(graph)
+    planned = hushgraph.plan(
+        true.users,
+        mean_degree=2 * true.edges / true.users,
+        max_degree=true.max_degree,
+        clustering=true.clustering,
+        degree_bound=bound,
+        **settings,
+    )
+    measured = hushgraph.simulate(graph, max_degree=bound, trials=40, seed=1, workers=1, **settings)
+    for forecast, series in zip(planned.results, measured.results, strict=True):
+        assert forecast.protocol == series.protocol
+        assert forecast.rounds == len(series.traffic.rounds)
+        for way in ("upload", "download"):
+            expected = vars(getattr(series.traffic, way))
+            assert vars(getattr(forecast.traffic, way)) == pytest.approx(expected, rel=0.2)
+        assert forecast.egress > 300 * forecast.traffic.download.mean
+        assert forecast.rough_error.keys() == series.statistics.keys() - {"stars_3"}
+        for name, error in forecast.rough_error.items():
+            assert 0.5 < error / series.statistics[name].relative_rmse < 2, (series.label, name)
+
+
+def test_a_graph_gives_its_own_figures(graph):
+    true, shape = hushgraph.exact(graph), hushgraph.plan(graph).shape
+    assert (shape.users, shape.max_degree, shape.assumed) == (300, true.max_degree, ())
+    assert (shape.mean_degree, shape.clustering) == (true.edges / 150, true.clustering)
+
+
+@pytest.mark.parametrize("dropout", [0, 0.02])
+def test_the_epsilon_needed_is_enough_and_a_tenth_less_is_not(dropout):
+    def forecast(**more):
+        return hushgraph.plan(5000, protocol="auto", dropout=dropout, **GUESSES, **more).results[0]
+
+    needed = forecast(target_error=0.04).epsilon_needed
+    errors = [forecast(epsilon=each).rough_error["triangles"] for each in (needed, 0.9 * needed)]
+    assert errors[0] <= 0.04 < errors[1]
+
+
+def test_a_target_that_changes_autos_choice_says_so(cli):
+    text = cli("plan", "--users", "500", "--protocol", "auto", "--target-error", "1%").stdout
+    assert "auto → ranked" in text
+    assert " → local-rr+degrees" in text
+
+
+def test_a_sketch_past_the_download_limit_is_marked():
+    (dense,) = hushgraph.plan(1_000_000, protocol="auto", mean_degree=1000).results
+    assert "the limit is 256 MB" in dense.obstacle
+
+
+def test_a_target_that_dropout_rules_out_says_so(cli):
+    text = cli("plan", "--users", "500", "--target-error", "1%", "--dropout", "0.3").stdout
+    assert "No ε brings the error to 1%. That would take a higher turnout." in text
+
+
+def test_the_text_marks_what_is_rough_and_assumed_and_explains_epsilon(cli):
+    text = " ".join(cli("plan", "--users", "5000", "--mean-degree", "12").stdout.split())
+    assert "mean degree 12, maximum degree" in text
+    assert "clustering 0.2 (assumed)" in text
+    assert "These errors are rough" in text
+    assert "by at most 2.72" in text
+
+
+def test_a_list_budget_is_explained_by_the_costliest_friendship_figure():
+    planned = hushgraph.plan(500, protocol=["local-rr", "degrees"], privacy_unit="list")
+    assert "ε = 2 per friendship" in planned.to_dict()["meaning"]
+
+
+def test_the_largest_roster_names_the_protocols_that_cannot_run(cli):
+    plan = json.loads(cli("plan", "--users", str(limits.MAX_USERS), "--json").stdout)
+    obstacles = {each["protocol"]: each["obstacle"] for each in plan["results"]}
+    assert obstacles["ranked"] is None
+    assert "the limit is" in obstacles["local-2rounds"]
+    assert any("local-rr takes at most" in note for note in plan["notes"])
+
+
+@pytest.mark.parametrize(
+    "source", [3, 4, 1e6, "er:20:0", "er:20:1", nx.star_graph(50), nx.path_graph(3)], ids=str
+)
+@pytest.mark.parametrize(("epsilon", "dropout"), [(0.01, 0.99), (20, 0)])
+def test_extreme_studies_have_finite_forecasts(source, epsilon, dropout):
+    planned = hushgraph.plan(source, epsilon=epsilon, dropout=dropout)
+    errors = [error for each in planned.results for error in each.rough_error.values()]
+    assert errors
+    assert all(0 <= error < math.inf for error in errors)
+    assert json.loads(planned.to_json()) == planned.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "--users 5000"),
+        ("example --users 50", "either"),
+        ("example --clustering 0.3", "leave out the guesses"),
+        ("--users 2", "3 to 2,000,000"),
+        ("--users 1" + "0" * 400, "3 to 2,000,000"),
+        ("--users 50 --mean-degree 50", "at most 49"),
+        ("--users 50 --mean-degree nan", "mean degree"),
+        ("--users 50 --mean-degree 9 --max-degree 4", "from 9 to 49"),
+        ("--users 50 --clustering 30", "from 0 to 1"),
+        ("--users 50 --target-error 5", "0.05 is 5%"),
+        ("--users 50 --dropout 1", "under 1"),
+        ("--users 50 --epsilon 0", "epsilon"),
+        ("--users 50 --protocol auto,nothing", "no protocol named nothing"),
+        ("--users 50 --protocol degrees --target-error 5%", "--statistic"),
+        ("--users 50000 --protocol local-rr", "at most 20,000"),
+    ],
+)
+def test_bad_input_is_refused(cli, options, cause):
+    assert cause in cli("plan", *options.split(), status=2).stderr
+
+
+def test_a_studys_forecast_is_its_plan():
+    parameters = fix_parameters(Settings(epsilon=2, rows="sketch", width=8), 3000, hash_seed=5)
+    planned = hushgraph.plan(3000, protocol="ranked", epsilon=2, rows="sketch", width=8)
+    assert as_text(forecast_blocks(parameters)) == repr(planned)
+
+
+def test_planning_imports_no_heavy_library():
+    code = "import sys, hushgraph; hushgraph.plan(5000); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "networkx", "pandas", "scipy"} & set(loaded)
