@@ -60,7 +60,8 @@ def collector(options, scratch):
             requests = [
                 f"PUT /v1/studies/{each.study}/rounds/1/reports/{each.user} HTTP/1.1\r\n"
                 f"Host: localhost\r\nAuthorization: Bearer {each.token}\r\n"
-                "Content-Type: application/octet-stream\r\nContent-Length: 4\r\n\r\n\0\0\0\0".encode()
+                "Content-Type: application/octet-stream\r\n"
+                "Content-Length: 4\r\n\r\n\0\0\0\0".encode()
                 for each in analyst.invites(created)[:REPORTS]
             ]
             return REPORTS / seconds(lambda: asyncio.run(_put_all(port, requests)))

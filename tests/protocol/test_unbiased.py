@@ -103,7 +103,7 @@ def test_two_round_counts_are_exactly_unbiased_over_the_flips(name, no_own_noise
 
 
 @pytest.mark.parametrize("epsilon", [0.05, 0.5, 4])
-@pytest.mark.parametrize("k", [1, 2, 3, 5])
+@pytest.mark.parametrize("k", [2, 3, 5])
 @pytest.mark.parametrize("degree", [0, 1, 4, 60])
 def test_stars_and_their_variance_from_a_noisy_degree_are_exactly_unbiased(epsilon, k, degree):
     report = NoisyDegree(100, epsilon)

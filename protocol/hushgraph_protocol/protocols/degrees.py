@@ -36,14 +36,15 @@ class NoisyDegree:
         )
 
     def estimate(self, degrees: Ints, stars: Sequence[int]) -> dict[str, Estimate]:
-        totals = {}
-        for k in sorted({1, *stars}):
+        ends = roster_total(degrees.astype(float), len(degrees) * self.noise.variance, self._users)
+        totals = {"edges": ends * 0.5}
+        for k in sorted(stars):
             terms, variances = self._unbiased(degrees, k)
             # The variance estimate is unbiased, so on a small roster it can fall under the least
             # that the variance can be: its value when nobody has a friend.
             variance = max(float(variances.sum()), len(degrees) * self._friendless_variance(k))
-            totals[k] = roster_total(terms, variance, self._users)
-        return {"edges": totals.pop(1) * 0.5} | {f"stars_{k}": totals[k] for k in totals}
+            totals[f"stars_{k}"] = roster_total(terms, variance, self._users)
+        return totals
 
     def _unbiased(self, y: Ints, k: int) -> tuple[Floats, Floats]:
         """Unbiased estimates, from noisy degrees, of C(degree, k) and of that estimate's variance.
