@@ -92,6 +92,7 @@ def test_a_first_version_ledger_opens_whole_and_resumes(tmp_path):
         assert (ledger.cap, ledger.spent, entry.cost.friendship) == (2.5, 1, 1)
         assert (entry.terms.title, entry.user, entry.url) == ("A study", 20, "http://127.0.0.1:1")
         collector = MockCollector("local-rr")
+        collector.terms = entry.terms
         assert collector.finish(collector.client([], ledger))
         assert collector.reports() == [ledger.reports(STUDY)[0].body] == [b"\x2a\x07\x01"]
         assert ledger.spent == 1

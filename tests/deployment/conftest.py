@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -10,6 +11,12 @@ import pytest
 from support.collector import collector_in_thread
 
 PATIENCE = 180
+
+
+def stop(process):
+    """Ends a process that is still running, with whatever it started in its own group."""
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGTERM)
 
 
 @pytest.fixture
@@ -43,7 +50,7 @@ def start(tmp_path):
                 start_new_session=True,
             )
             stack.enter_context(process)
-            stack.callback(process.terminate)
+            stack.callback(stop, process)
             return process
 
         yield start

@@ -1,13 +1,16 @@
 import json
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from hushgraph import InputError, exact, read_graph
 from hushgraph.cli import main
-from hushgraph.deployment import fleet
+from hushgraph.deployment import fleet, watching
+from hushgraph.deployment.worker import Hosting, Part, Seat, host
 from hushgraph_client import Ledger
 from hushgraph_protocol import Settings
 from support.collector import collector_in_process
@@ -72,6 +75,21 @@ def test_a_fleet_outlasts_a_collector_that_is_killed(until, tmp_path):
         assert running.result().reported == [149, 149]
 
 
+def test_a_worker_takes_over_a_part_that_another_lets_go(collector, until, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "MAX_WAIT_SECONDS", 0)
+    analyst = collector.analyst
+    created = analyst.create(Settings(protocol="degrees"), users=10)
+    seats = [Seat(invite, [], 1) for invite in analyst.invites(created)]
+    parts = [Part(seats[:6], tmp_path / "theirs.db"), Part(seats[6:], tmp_path / "ours.db")]
+    with ThreadPoolExecutor(1) as thread:
+        with closing(sqlite3.connect(tmp_path / "theirs.lock")) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            hosting = thread.submit(host, parts, Hosting(1))
+            until(lambda: len(analyst.reports(created.terms.id, 1)) >= 4)
+            assert list(analyst.reports(created.terms.id, 1)) == [6, 7, 8, 9]
+        assert hosting.result().status.result.reported == [10]
+
+
 def test_a_fleet_runs_on_a_dask_scheduler_with_two_workers(
     collector, start, finish, until, tmp_path
 ):
@@ -112,7 +130,7 @@ def test_the_wrong_graph_is_refused_before_anyone_reports(collector, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "says"),
     [
-        (lambda text: "name\nAda\n", "0 studies"),
+        (lambda text: "name\nAda\n", "no invites"),
         (lambda text: text[:-9], "line 4: the invite is cut short"),
     ],
 )

@@ -90,7 +90,7 @@ def _read_invite(source: str | None) -> Invite:
     try:
         return Invite.decode(source)
     except MalformedMessage as error:
-        raise InputError(f"INVITE names no file, and {error}.") from None
+        raise InputError(f"INVITE names no file, and {error}") from None
 
 
 def _take_part(client: Client, yes: bool, no_wait: bool) -> None:
@@ -153,7 +153,7 @@ def _when_to_return(client: Client) -> str:
         return f"Run this command again in a few minutes, {purpose}."
     return (
         f"This round closes by {status.deadline:%Y-%m-%d %H:%M %Z}, or sooner if everyone answers. "
-        f"Run this command again by then, {purpose}."
+        f"Run this command again around then, {purpose}."
     )
 
 

@@ -107,10 +107,8 @@ def _read_invites(path: FilePath) -> list[Invite]:
 def _of_one_study(invites: Sequence[Invite]) -> dict[int, Invite]:
     studies = {(invite.url, invite.study) for invite in invites}
     if len(studies) != 1:
-        raise InputError(
-            f"The invites are for {len(studies)} studies, and a fleet joins one. "
-            "Give the file that `hushgraph study create` wrote."
-        )
+        found = f"The invites are for {len(studies)} studies" if studies else "There are no invites"
+        raise InputError(f"{found}. Give one file that `hushgraph study create` wrote.")
     # Of two for one user, the later has replaced the earlier.
     return {invite.user: invite for invite in invites}
 

@@ -140,7 +140,7 @@ class RunResult(Output):
         where = (
             "each in a process of its own"
             if self.workers == self.clients
-            else f"hosted by {counted(self.workers, 'worker')} that each ran many"
+            else f"many to a process, in {counted(self.workers, 'worker')}"
         )
         notes = [
             f"{counted(self.clients, 'client')} took part over HTTP in {self.seconds:.1f} s, "
