@@ -4,14 +4,12 @@ from hushgraph.errors import InputError
 from hushgraph.files.names import read_names, read_roster
 
 NAMES = ["Cy Young", "Ann Lee", "Zoë Ray"]
-ROSTER = [*NAMES, "Bo", "Name", "Lee, Ann"]
 
 
 def rows(pattern):
     return "".join(pattern.format(name=name, n=n) + "\n" for n, name in enumerate(NAMES))
 
 
-@pytest.mark.parametrize("roster", [None, NAMES])
 @pytest.mark.parametrize(
     "text",
     [
@@ -35,36 +33,27 @@ def rows(pattern):
         rows("{n},{name}"),
     ],
 )
-def test_lists_as_people_save_them(save, text, roster):
-    assert read_names(save(text, "list.csv"), roster=roster) == NAMES
+def test_lists_as_people_save_them(save, text):
+    assert read_names(save(text, "list.csv")) == NAMES
 
 
 @pytest.mark.parametrize(
-    ("text", "roster", "names"),
+    ("text", "names"),
     [
-        ("", None, []),
-        ("name\n", NAMES, []),
-        ("b\na\nb\n", None, ["b", "a", "b"]),
-        ("007\n7\nNA\n#1\n", None, ["007", "7", "NA", "#1"]),
-        ("user1\nuser2\n", None, ["user1", "user2"]),
-        ("Ann\n\nBo\nCy\n", None, ["Ann", "Bo", "Cy"]),
-        ("Name\nBo\n", ROSTER, ["Name", "Bo"]),
-        ("Stranger\n\nBo\n", ROSTER, ["Stranger", "Bo"]),
-        ("Lee, Ann\nRay, Bo\n", None, ["Lee, Ann", "Ray, Bo"]),
-        ("Lee, Ann\n", ROSTER, ["Lee, Ann"]),
-        ("Ray, Bo\nLee, Ann\n", ROSTER, ["Ray, Bo", "Lee, Ann"]),
-        ("name\nLee, Ann\nRay, Bo\n", None, ["Lee, Ann", "Ray, Bo"]),
-        ("Ann\nBo\nKing, Jr.\n", None, ["Ann", "Bo", "King, Jr."]),
-        ('name,age\n"Lee, Ann",9\n', None, ["Lee, Ann"]),
-        ("Bo, Stranger, Ann Lee\n", ROSTER, ["Bo", "Stranger", "Ann Lee"]),
-        ("Sales,Bo\nSales,Ann Lee\n", ROSTER, ["Bo", "Ann Lee"]),
-        ("user,friend\nBo,Ann Lee\nBo,Cy Young\n", ROSTER, ["Ann Lee", "Cy Young"]),
-        ("Last name,First name\nLee,Ann\n", ROSTER, ["Ann Lee"]),
-        ("Ann,absent\nBo,12\nCy,13\n", ["Ann", "Bo"], ["Ann", "Bo", "Cy"]),
+        ("", []),
+        ("name\n", []),
+        ("b\na\nb\n", ["b", "a", "b"]),
+        ("007\n7\nNA\n#1\n", ["007", "7", "NA", "#1"]),
+        ("user1\nuser2\n", ["user1", "user2"]),
+        ("Ann\n\nBo\nCy\n", ["Ann", "Bo", "Cy"]),
+        ("Lee, Ann\nRay, Bo\n", ["Lee, Ann", "Ray, Bo"]),
+        ("name\nLee, Ann\nRay, Bo\n", ["Lee, Ann", "Ray, Bo"]),
+        ("Ann\nBo\nKing, Jr.\n", ["Ann", "Bo", "King, Jr."]),
+        ('name,age\n"Lee, Ann",9\n', ["Lee, Ann"]),
     ],
 )
-def test_no_name_is_dropped_or_cut(save, text, roster, names):
-    assert read_names(save(text), roster=roster) == names
+def test_no_name_is_dropped_or_cut(save, text, names):
+    assert read_names(save(text)) == names
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
 """Finds the header and the column of names in a roster or friend list. Standard library only."""
 
 import re
-from itertools import permutations
 
 from hushgraph.errors import InputError
-from hushgraph.files.cells import clean, column_number, find_column, is_number, vocabulary, words
+from hushgraph.files.cells import column_number, find_column, is_number, vocabulary, words
 from hushgraph.files.rows import Row
 from hushgraph.files.text import shown
 
@@ -34,7 +33,7 @@ _HEADINGS = _PEOPLE | _HANDLES | _PARTS
 _TITLES = vocabulary("list roster class export exported report survey study sheet table friends")
 
 
-def find_header(rows: list[Row], column: str | None, known: frozenset[str]) -> int | None:
+def find_header(rows: list[Row], column: str | None) -> int | None:
     """The place of the header among the rows, if there is one. What is above it is a title."""
     top = rows[:_MAX_TITLE]
     wanted = [] if column is None else [name.strip() for name in column.split(",")]
@@ -43,32 +42,26 @@ def find_header(rows: list[Row], column: str | None, known: frozenset[str]) -> i
             if _named_columns(column, row.cells):
                 return place
     for place, row in enumerate(top):
-        if _has_known(row, known):
-            return None
         below = rows[place + 1 :]
-        if _is_named(row) and not _is_role(row, below) and not _outranked(row, below, known):
+        if _is_named(row) and not _is_role(row, below) and not _outranked(row, below):
             if _all_title(rows[:place], row):
                 return place
-            if (known or column) and row.filled == 1:
+            if column and row.filled == 1:
                 return None
             heading = next(cell for cell in row.cells if _is_heading(cell))
             raise InputError(
                 f"line {row.line} looks like a header, but the lines above it may be names. If "
                 f"they are a title, give --column {shown(heading)}; if not, move it to the top."
             )
-    if column is None and not known:
+    if column is None:
         _check_first_row(rows)
     return None
 
 
-def _has_known(row: Row, known: frozenset[str]) -> bool:
-    return any(clean(cell) in known for cell in row.cells)
-
-
-def _outranked(row: Row, below: list[Row], known: frozenset[str]) -> bool:
+def _outranked(row: Row, below: list[Row]) -> bool:
     """Whether a better header follows, as "Name" does the title "Friends"."""
     return any(
-        _is_named(other) and other.filled >= row.filled and not _has_known(other, known)
+        _is_named(other) and other.filled >= row.filled
         for other in below[: 3 if row.filled == 1 else 1]
         if other.cells != row.cells
     )
@@ -147,9 +140,7 @@ def _named_columns(column: str, header: list[str]) -> list[int]:
     return []
 
 
-def find_columns(
-    header: list[str], body: list[Row], column: str | None, known: frozenset[str]
-) -> list[int]:
+def find_columns(header: list[str], body: list[Row], column: str | None) -> list[int]:
     """The column that holds the names, or the columns that do when joined by a space."""
     width = len(header) or max(len(row.cells) for row in body)
     if column is not None:
@@ -161,34 +152,12 @@ def find_columns(
     filled = [place for place in range(width) if any(row.cell(place) for row in body)]
     if len(filled) == 1:
         return filled
-    for choices in (_by_roster(header, body, filled, known), _by_heading(header, body, filled)):
-        if len(choices) == 1:
-            return choices[0]
-        if choices:
-            break
+    if len(choices := _by_heading(header, body, filled)) == 1:
+        return choices[0]
     raise InputError(
         f"it is not clear where the names are in line {body[0].line}, "
         f"{shown(', '.join(body[0].cells))}. {_choices(header, width)}"
     )
-
-
-def _by_roster(
-    header: list[str], body: list[Row], filled: list[int], known: frozenset[str]
-) -> list[list[int]]:
-    """The columns, or pairs such as first and last name, that hold names on the roster."""
-    if not known:
-        return []
-    choices = [(place,) for place in filled] + list(permutations(filled[:12], 2))
-    matches = {}
-    for choice in choices:
-        parts = ([row.cell(place) for place in choice] for row in body)
-        if found := known.intersection(clean(" ".join(cells)) for cells in parts if all(cells)):
-            matches[choice] = len(found)
-    if header:
-        friends = [c for c in matches if len(c) == 1 and _FRIENDS & set(words(header[c[0]]))]
-        leading = [c for c in matches if 2 * matches[c] > max(matches.values())]
-        return [list(choice) for choice in friends or leading]
-    return [list(choice) for choice in matches]
 
 
 def _by_heading(header: list[str], body: list[Row], filled: list[int]) -> list[list[int]]:

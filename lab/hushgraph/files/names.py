@@ -1,7 +1,7 @@
 """Rosters and friend lists: one name a line, or a column of a table. Standard library only."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -27,84 +27,73 @@ class Roster:
     note: str = ""  # says which lines were not taken as names, if there were any
 
 
-def read_names(
-    path: FilePath, *, column: str | None = None, roster: Collection[str] | None = None
-) -> list[str]:
+def read_names(path: FilePath, *, column: str | None = None) -> list[str]:
     """The names in a file, in order and with their duplicates. There may be none.
 
     `column` is a heading, a number from 1, several of those to join ("First,Last"), or "line" for
-    whole lines. `roster` holds the names to expect, which tells names from headings.
+    whole lines.
     """
     with blaming(path):
-        return _read(path, column, frozenset(roster or ())).names
+        return _read(path, column).names
 
 
 def read_roster(path: FilePath, *, column: str | None = None) -> Roster:
     """The names in a file, with its other columns."""
     with blaming(path):
-        roster = _read(path, column, frozenset())
+        roster = _read(path, column)
         if not roster.names:
             raise InputError("there are no names in it. Write one name a line.")
         return roster
 
 
-def _read(path: FilePath, column: str | None, known: frozenset[str]) -> Roster:
+def _read(path: FilePath, column: str | None) -> Roster:
     data, suffix = load(path, MAX_BYTES)
     text = decode(data)
-    delimiter = _delimiter(text, suffix, column, known)
-    rows = list(Table(text, delimiter, COMMENT).rows() if delimiter else _whole_lines(text, known))
+    delimiter = _delimiter(text, suffix, column)
+    rows = list(Table(text, delimiter, COMMENT).rows() if delimiter else _whole_lines(text))
     if column == WHOLE_LINE and not delimiter:
         column = "1"
-    place = find_header(rows[:SAMPLE], column, known)
+    place = find_header(rows[:SAMPLE], column)
     header = [] if place is None else rows[place].cells
     skipped = [] if place is None else rows[: place + 1]
-    body = [row for row in rows[len(skipped) :] if row.cells != header or header[0] in known]
+    body = [row for row in rows[len(skipped) :] if row.cells != header]
     if not body:
         return Roster([], [], [])
-    if len(body) == 1 and not (header or column) and _lists_names(body[0], known):
-        return _from_rows(
-            [Row(body[0].line, [cell]) for cell in body[0].cells if cell], [], [0], []
-        )
     for row in body:
         if header and len(row.cells) > len(header):
             raise InputError(
                 f"line {row.line} has more cells than the header. Put names that hold "
                 f"{shown(delimiter or '')} in quotes, or give every column a heading."
             )
-    if is_total(body[-1].cells[0]) and body[-1].filled > 1 and body[-1].cells[0] not in known:
+    if is_total(body[-1].cells[0]) and body[-1].filled > 1:
         raise InputError(f"line {body[-1].line} is a row of totals. Delete it.")
-    return _from_rows(body, header, find_columns(header, body[:SAMPLE], column, known), skipped)
+    return _from_rows(body, header, find_columns(header, body[:SAMPLE], column), skipped)
 
 
-def _delimiter(text: str, suffix: str, column: str | None, known: frozenset[str]) -> str | None:
+def _delimiter(text: str, suffix: str, column: str | None) -> str | None:
     """What divides the columns, or None if each line is one name, commas and all."""
     delimiter = find_delimiter(text, COMMENT, DELIMITERS)
     if delimiter is None or column == WHOLE_LINE:
         return None
-    whole = list(islice(_whole_lines(text, known), SAMPLE))
-    if any(delimiter in row.cells[0] and clean(row.cells[0]) in known for row in whole):
-        return None
     rows = Table(text, delimiter, COMMENT).sample
     if column or delimiter != "," or all(row.filled == 1 for row in rows):
         return delimiter
-    place = find_header(rows, None, known)
+    place = find_header(rows, None)
     if place is not None and len(rows[place].cells) > 1:
         return delimiter
-    # "Lovelace, Ada" is a name, unless the roster or the file's name says that this is a table.
-    split = [row for row in rows if row.filled > 1]
-    if any(clean(cell) in known for row in split for cell in row.cells):
-        return delimiter
+    # "Lovelace, Ada" is a name, unless the file's name says that this is a table.
+    whole = list(islice(_whole_lines(text), SAMPLE))
     prose = all(
         re.fullmatch(r"[^,@\d]+(, [^,@\d]+){0,2}", row.cells[0]) for row in whole[place or 0 :]
     )
     listed = suffix not in (".csv", ".tsv") and len(rows) > 1
-    return None if prose and (place is not None or listed or known) else delimiter
+    return None if prose and (place is not None or listed) else delimiter
 
 
-def _whole_lines(text: str, known: frozenset[str]) -> Iterator[Row]:
+def _whole_lines(text: str) -> Iterator[Row]:
     for number, line in enumerate(lines(text), 1):
         name = line.strip()
-        if name.strip(",;") and (name in known or not COMMENT.match(line)):
+        if name.strip(",;") and not COMMENT.match(line):
             quoted = _QUOTED.fullmatch(name) if name[0] == '"' else None
             name = quoted[1].replace('""', '"').strip() if quoted else name
             if name.startswith('"') and name.count('"') == 1:
@@ -113,11 +102,6 @@ def _whole_lines(text: str, known: frozenset[str]) -> Iterator[Row]:
                 )
             if name:
                 yield Row(number, [name])
-
-
-def _lists_names(row: Row, known: frozenset[str]) -> bool:
-    """Whether one line holds several friends, as in "Ann, Bob, Cy"."""
-    return len({clean(cell) for cell in row.cells} & known) > 1
 
 
 def _from_rows(
