@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Annotated, Final, Literal
 
+import numpy as np
 from pydantic import AwareDatetime, Field, ValidationError
 
 from hushgraph_protocol import limits
@@ -110,17 +111,21 @@ def check_roster(names: Sequence[str]) -> None:
             f"the roster has {len(names):,} names, and a study takes "
             f"{limits.MIN_USERS} to {limits.MAX_USERS:,}"
         )
-    seen: dict[str, int] = {}
     for place, name in enumerate(names, 1):
         if len(name) > limits.MAX_NAME_LENGTH:
             raise InvalidStudy(f"name {place} has over {limits.MAX_NAME_LENGTH} characters")
         if not name.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
             raise InvalidStudy(f"name {place}, {name!r}, holds a control character")
-        if not (key := name_key(name)):
+        if not name.strip():
             raise InvalidStudy(f"name {place} is empty")
-        if (first := seen.setdefault(key, place)) != place:
+    # A set of all the names would double a device's memory, so only equal hashes are compared.
+    hashes = np.fromiter(map(hash, map(name_key, names)), np.int64, len(names))
+    ordered = np.sort(hashes)
+    seen: dict[str, int] = {}
+    for at in np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])).tolist():
+        if (first := seen.setdefault(name_key(names[at]), at)) != at:
             raise InvalidStudy(
-                f"{name!r} is on the roster twice, as names {first} and {place}: "
+                f"{names[at]!r} is on the roster twice, as names {first + 1} and {at + 1}: "
                 "remove one, or tell them apart"
             )
 
@@ -141,6 +146,7 @@ def decode_roster(data: bytes, terms: Terms) -> list[str]:
         if hashlib.sha256(text).hexdigest() != terms.roster_digest:
             raise ValueError("it does not match the study's digest")
         names = text.decode().split("\n", terms.parameters.users)
+        del text
         if len(names) != terms.parameters.users:
             raise ValueError(f"it does not have {terms.parameters.users:,} names")
         check_roster(names)

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hushgraph_protocol import degree_code
 from hushgraph_protocol.arrays import Bytes, Floats, Ints, Mask, Words, starts_of
 from hushgraph_protocol.errors import MalformedMessage
 from hushgraph_protocol.lists import FriendLists
@@ -38,7 +39,8 @@ class Sketch(RowFormat):
 
     def sizes(self, noisy_degrees: Ints) -> Ints:
         """Each row's length in bytes."""
-        friends = np.maximum(np.minimum(noisy_degrees, self._parameters.users - 1), _LEAST_FRIENDS)
+        published = degree_code.decode(degree_code.encode(noisy_degrees))
+        friends = np.maximum(np.minimum(published, self._parameters.users - 1), _LEAST_FRIENDS)
         sizes: Ints = -(-self._parameters.width * friends // self.signs.per_byte)
         return sizes
 
@@ -72,13 +74,14 @@ class Sketch(RowFormat):
 
     def strengths(self, noisy_degrees: Ints) -> Ints:
         """The size of the weights read from each row, which evens out the rows' loads."""
-        degrees, which = np.unique(noisy_degrees, return_inverse=True)
+        degrees = np.unique(noisy_degrees)
         # The rows that get read are of users who ranked high, partly by luck in their noise.
         others = np.clip(degrees - 1 - self._luck, -_LEAST_FRIENDS, self._parameters.users - 2)
         loads = others / (2 * self.signs.per_byte * self.sizes(degrees))
         # The privacy of round 2 needs no weight to pass 1, whatever the broadcast says.
         strengths = np.minimum(np.rint(UNIT * self.gain / self.response(loads)), UNIT)
-        return strengths.astype(np.int64)[which]
+        by_row: Ints = strengths.astype(np.int64)[degrees.searchsorted(noisy_degrees)]
+        return by_row
 
     @property
     def mean_square(self) -> float:

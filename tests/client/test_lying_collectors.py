@@ -168,7 +168,7 @@ def test_any_one_corrupt_byte_of_a_broadcast_is_met_alike_by_every_list(study):
 def test_a_shifted_rank_is_taken_from_the_broadcast(ledger):
     collector = MockCollector(rows="full")
     user, protocol = collector.invite.user, collector.protocol
-    degrees = np.zeros(24, "<i4")
+    degrees = np.zeros(24, "<i2")
     degrees[user] = -1
     last = protocol.rounds[1].read(degrees.tobytes())
     forged = last.head.ljust(last.needs(np.array([user]))[0], b"\xff")
@@ -183,8 +183,8 @@ def test_a_shifted_rank_is_taken_from_the_broadcast(ledger):
 
 
 def test_a_broadcast_that_leaves_the_user_out_is_refused():
-    absent = np.full(24, 5, "<i4")
-    absent[20] = np.iinfo("<i4").min
+    absent = np.full(24, 5, "<i2")
+    absent[20] = np.iinfo("<i2").min
     (error, message), *_ = outcome_for_every_list(
         rewriting("broadcast", lambda _: absent.tobytes())
     )

@@ -19,7 +19,7 @@ from hushgraph_protocol import (
     noisy_graph,
 )
 from hushgraph_protocol.registry import BUILT_IN
-from support.graphs import cliques, protocol_for
+from support.graphs import bipartite, cliques, protocol_for
 
 tally = import_module("hushgraph_protocol.protocols.ranked.tally")
 GRAPH = read_graph("ba:90:6")
@@ -80,6 +80,17 @@ def test_the_reach_is_the_largest_pull_near_the_top_and_the_list_length_below(mo
         assert sums[user] == sum(weights[pair] for pair in combinations(friends, 2))
         pull = np.abs(weights[friends, :user].sum(axis=0)).max(initial=0)
         assert reaches[user] == (-(-pull // 10) if user < 40 else len(friends))
+
+
+def test_a_hub_past_the_exact_degree_codes_keeps_a_row_that_others_can_read():
+    protocol, graph = protocol_for(17_000, "ranked"), bipartite(2, 16_998)
+    played = play(protocol, graph, KeyedRandomness(0))
+    first, broadcast = played.reports[0], played.broadcasts[1]
+    assert 0 <= broadcast.ranking.degrees[0] - first["degree"].max() < 128
+    assert broadcast.ranking.degrees[0] % 128 == 0
+    assert broadcast.size == 2 * 17_000 + len(first.rows.data)
+    report_format = protocol.report_format(1)
+    report_format.check(0, report_format.encode(first))
 
 
 def test_projection_keeps_a_uniform_choice_of_friends():

@@ -122,13 +122,13 @@ def sketched_weights(body, order, decay, degrees, study):
 def test_the_docs_alone_give_the_sum_reach_and_scale(study):
     parameters, step = study["parameters"], study["rounds"][1]
     data, n = bytes.fromhex(step["broadcast"]["hex"]), parameters["users"]
-    degrees = [int.from_bytes(data[4 * u : 4 * u + 4], "little", signed=True) for u in range(n)]
-    order = sorted((u for u in range(n) if degrees[u] != -(2**31)), key=lambda u: -degrees[u])
+    degrees = [int.from_bytes(data[2 * u : 2 * u + 2], "little", signed=True) for u in range(n)]
+    order = sorted((u for u in range(n) if degrees[u] != -(2**15)), key=lambda u: -degrees[u])
     decay = Fraction(math.exp(-study["epsilons"]["row"])) * (1 + Fraction(1, 2**40))
     if parameters["rows"] == "full":
-        weight, unit = full_weights(data[4 * n :], order, decay)
+        weight, unit = full_weights(data[2 * n :], order, decay)
     else:
-        weight, unit = sketched_weights(data[4 * n :], order, decay, degrees, study)
+        weight, unit = sketched_weights(data[2 * n :], order, decay, degrees, study)
     higher, friends = order[: order.index(9)], step["user_9"]["friends"]
     above = [user for user in higher if user in friends]
     reach = math.ceil(max(abs(sum(weight(j, k) for k in above if k != j)) for j in higher) / unit)

@@ -5,14 +5,12 @@ A user reads only the rows above its own, so it downloads only that prefix.
 
 import numpy as np
 
+from hushgraph_protocol import degree_code
 from hushgraph_protocol.arrays import Ints
 from hushgraph_protocol.base import Broadcast
 from hushgraph_protocol.errors import MalformedMessage
 from hushgraph_protocol.protocols.ranked.rows import Body, RowKind
 from hushgraph_protocol.reports import Number, Reports
-
-_DEGREE = np.dtype("<i4")
-_ABSENT = np.iinfo(_DEGREE).min
 
 
 class Ranking:
@@ -21,29 +19,31 @@ class Ranking:
     def __init__(self, head: bytes, users: int, degree: Number, kind: RowKind) -> None:
         if len(head) != self.head_size(users):
             raise MalformedMessage("the broadcast is cut short")
-        by_user = np.frombuffer(head, _DEGREE).astype(np.int64)
-        present = np.flatnonzero(by_user != _ABSENT)
-        degrees = by_user[present]
-        if not len(present) or degrees.min() < degree.low or degrees.max() > degree.high:
+        by_user = np.frombuffer(head, degree_code.CODE)
+        present = np.flatnonzero(by_user != degree_code.ABSENT)
+        codes = by_user[present]
+        least, most = degree_code.encode(np.array([degree.low, degree.high]))
+        if not len(present) or codes.min() < least or codes.max() > most:
             raise MalformedMessage("the broadcast holds degrees that no client could have sent")
         self.head = head
-        self.order: Ints = np.sort(-degrees << 32 | np.arange(len(present))) & 0xFFFFFFFF
+        self.order: Ints = np.argsort(-codes, kind="stable")
         """Which of round 1's reports has each rank."""
-        self.degrees: Ints = degrees[self.order]
-        self.mean_degree = int(degrees.sum()) / len(degrees)
+        self.degrees = degree_code.decode(codes[self.order].astype(np.int64))
+        self.mean_degree = int(self.degrees.sum()) / len(present)
+        present = present[self.order]
         self.ranks = np.full(users, -1)
-        self.ranks[present[self.order]] = np.arange(len(present))
-        self.shelf = kind.shelf(present[self.order], self.degrees)
+        self.ranks[present] = np.arange(len(present))
+        self.shelf = kind.shelf(present, self.degrees)
 
     @staticmethod
     def head_size(users: int) -> int:
-        return _DEGREE.itemsize * users
+        return degree_code.CODE.itemsize * users
 
     @staticmethod
     def head_of(first: Reports, users: int) -> bytes:
-        degrees = np.full(users, _ABSENT, _DEGREE)
-        degrees[first.users] = first["degree"]
-        return degrees.tobytes()
+        codes = np.full(users, degree_code.ABSENT, degree_code.CODE)
+        codes[first.users] = degree_code.encode(first["degree"])
+        return codes.tobytes()
 
 
 class RankedBroadcast(Broadcast):
