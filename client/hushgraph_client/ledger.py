@@ -155,7 +155,7 @@ class Ledger:
     def check_cap(self, cost: Cost) -> None:
         spent, cap = self.spent, self.cap
         # Rounding forgives only the error of adding floats, such as 0.1 + 0.2 against 0.3.
-        if not round(spent + cost.list, 12) <= cap:
+        if not round(spent + cost.list, 12) <= round(cap, 12):
             raise OverCap(
                 f"This study costs ε = {cost.list:.4g} per list entry, and you have spent "
                 f"{spent:.4g} of your cap of {cap:.4g}. No report was sent. To take part all the "

@@ -1,22 +1,23 @@
 """The `hushgraph` command. A subcommand's module is imported only when it runs."""
 
+import gc
 import importlib
 
 import click
 
-# name: (module in this package, one line of help)
+# Each is a module of this package.
 COMMANDS = {
-    "run": ("run", "Run a real study on this machine, over HTTP."),
-    "simulate": ("simulate", "Measure error, coverage and traffic over many trials."),
-    "exact": ("exact", "Print a graph's true counts."),
-    "plan": ("plan", "Forecast traffic and error before a study."),
-    "audit": ("audit", "Test the privacy claims against the client's code."),
-    "demo": ("demo", "Show the trust model in a browser."),
-    "serve": ("serve", "Run the collector."),
-    "study": ("study", "Create and follow studies, as the analyst."),
-    "join": ("join", "Take part in a study, as one user."),
-    "ledger": ("ledger", "Show the privacy budget that you have spent, or set its cap."),
-    "fleet": ("fleet", "Run many clients against a collector that is already running."),
+    "run": "Run a real study on this machine, over HTTP.",
+    "simulate": "Measure error, coverage and traffic over many trials.",
+    "exact": "Print a graph's true counts.",
+    "plan": "Forecast traffic and error before a study.",
+    "audit": "Test the privacy claims against the client's code.",
+    "demo": "Show the trust model in a browser.",
+    "serve": "Run the collector.",
+    "study": "Create and follow studies, as the analyst.",
+    "join": "Take part in a study, as one user.",
+    "ledger": "Show the privacy budget that you have spent, or set its cap.",
+    "fleet": "Run many clients against a collector that is already running.",
 }
 
 
@@ -31,13 +32,18 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        # Imports make many objects and no garbage, so collecting during them only slows the start.
+        gc.disable()
+        try:
+            module = importlib.import_module(f"{__name__}.{cmd_name}")
+        finally:
+            gc.enable()
         command: click.Command = module.command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> object:
         try:

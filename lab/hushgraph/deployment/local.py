@@ -18,9 +18,9 @@ from hushgraph.deployment.worker import Hosted, Hosting, Part, Seat, host, warm_
 from hushgraph.deployment.workforce import (
     Workers,
     explaining_workers,
-    rounds_answered,
     worker_count,
 )
+from hushgraph.dropout import rounds_answered
 from hushgraph.errors import InputError, StudyFailed
 from hushgraph.executors import open_executor
 from hushgraph.graph import Graph, Ints

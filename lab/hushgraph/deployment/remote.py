@@ -17,9 +17,9 @@ from hushgraph.deployment.worker import Hosting, Part, Seat, host
 from hushgraph.deployment.workforce import (
     Workers,
     explaining_workers,
-    rounds_answered,
     worker_count,
 )
+from hushgraph.dropout import rounds_answered
 from hushgraph.errors import InputError
 from hushgraph.executors import open_executor
 from hushgraph.files.text import FilePath, blaming, decode, load

@@ -1,17 +1,13 @@
-"""What `run` and `fleet` both decide about their workers: how many, and who drops out."""
+"""What `run` and `fleet` both decide about their workers: how many, and how they fail."""
 
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Literal
 
-import numpy as np
-
 from hushgraph.errors import InputError, StudyFailed
 from hushgraph.executors import default_workers
-from hushgraph.graph import Ints
 from hushgraph_client import ClientError, Unavailable
-from hushgraph_protocol import Randomness
 
 Workers = int | Literal["each"] | None
 
@@ -33,18 +29,6 @@ def worker_count(workers: Workers, users: int) -> int:
     if isinstance(workers, str) or not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"workers is a number from 1 to {MAX_WORKERS}, or each, not {workers}")
     return min(workers, users)
-
-
-def rounds_answered(users: int, rounds: int, dropout: float, rng: Randomness) -> Ints:
-    """For each user. Before each round, the share `dropout` of those who remain vanish."""
-    if not 0 <= dropout < 1:
-        raise InputError(f"dropout is a share, at least 0 and under 1, not {dropout}")
-    answered, remaining = np.zeros(users, np.int64), np.arange(users)
-    for number in range(1, rounds + 1):
-        lots = rng.within(f"dropout {number}").words(remaining)
-        remaining = np.sort(remaining[lots.argsort()[round(dropout * len(lots)) :]])
-        answered[remaining] = number
-    return answered
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hushgraph.dropout import rounds_answered
 from hushgraph.graph import Graph
 from hushgraph.simulation import overhead
 from hushgraph.traffic import Traffic
@@ -26,13 +27,13 @@ def lists_of(graph: Graph) -> FriendLists:
 def play(protocol: Protocol, graph: Graph, rng: Randomness, dropout: float = 0.0) -> Played:
     """`dropout` is the share of the remaining users who vanish before each round."""
     lists = lists_of(graph)
+    answered = rounds_answered(graph.users, len(protocol.rounds), dropout, rng)
     reports: list[Reports] = []
     broadcasts: list[Broadcast | None] = []
     counts = np.zeros((len(protocol.rounds), 2, 2, graph.users), np.int64)
     for number, (upload, download) in enumerate(counts, 1):
         if dropout:
-            lots = rng.within(f"dropout {number}").words(lists.users)
-            lists = lists.select(np.sort(lots.argsort()[round(dropout * len(lots)) :]))
+            lists = lists.select(answered[lists.users] >= number)
         broadcast = protocol.announce(reports) if reports else None
         reports.append(protocol.report(number, lists, broadcast, rng))
         broadcasts.append(broadcast)
@@ -41,5 +42,5 @@ def play(protocol: Protocol, graph: Graph, rng: Randomness, dropout: float = 0.0
         if broadcast:
             download[0, lists.users] = broadcast.needs(lists.users)
         upload[1, lists.users], download[1, lists.users] = overhead.of_round(broadcast is not None)
-    traffic = Traffic.of(counts, overhead.of_setup(protocol))
+    traffic = Traffic.of(counts, overhead.of_setup(protocol) * len(reports[0]) / graph.users)
     return Played(protocol.conclude(reports), traffic, reports, broadcasts)
