@@ -40,7 +40,9 @@ def test_true_figures_give_traffic_within_a_fifth_and_error_within_double(graph,
         degree_bound=bound,
         **settings,
     )
-    measured = hushgraph.simulate(graph, max_degree=bound, trials=40, seed=1, workers=1, **settings)
+    measured = hushgraph.simulate(
+        graph, max_degree=bound, trials=100, seed=1, workers=1, **settings
+    )
     for forecast, series in zip(planned.results, measured.results, strict=True):
         assert forecast.protocol == series.protocol
         assert forecast.rounds == len(series.traffic.rounds)

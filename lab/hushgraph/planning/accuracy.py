@@ -54,11 +54,19 @@ def expected_errors(protocol: Protocol, people: Population, dropout: float) -> d
         if isinstance(protocol, LocalRRDegrees):
             together = by_bits * _covariance(protocol.flips, people) / turnout**2
             variance = max(variance - 6 * ratio * together, variance / 16)
-        # The estimate is kept within 0..1, so at worst it lands on either end.
-        at_worst = (ratio**2 + (1 - ratio) ** 2) / 2
-        variance = min(variance / scales["stars_2"] ** 2, at_worst)
-        errors["clustering"] = math.sqrt(variance) / max(ratio, 0.001)
+        error = _clustering_error(ratio, math.sqrt(variance) / scales["stars_2"], errors["stars_2"])
+        errors["clustering"] = error / max(ratio, 0.001)
     return errors
+
+
+def _clustering_error(ratio: float, first_order: float, stars_error: float) -> float:
+    """The RMSE of a ratio kept within 0..1. A low count of stars magnifies its error."""
+    scores = np.linspace(-4, 4, 64)
+    chances = np.exp(-(scores**2) / 2)
+    stars = 1 + stars_error * scores
+    defined = stars > 0
+    errors = np.clip(first_order * scores[:, None] / stars[defined], -ratio, 1 - ratio)
+    return math.sqrt(np.average(errors**2, weights=np.outer(chances, chances[defined])))
 
 
 def _triangle_noises(protocol: Protocol, people: Population, turnout: float) -> dict[str, Noise]:
