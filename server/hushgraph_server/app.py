@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hushgraph_protocol.messages import Problem
-from hushgraph_server.api import admin, operators, users
+from hushgraph_server.api import admin, operators, page, users
 from hushgraph_server.api.common import problem_response
 from hushgraph_server.collector import Collector
 from hushgraph_server.meter import Metered
@@ -45,7 +45,9 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.collector = collector
-    for module in (users, admin, operators):
+    # The busiest route goes first, and with no router of its own to pass through.
+    app.router.routes[:0] = users.report_router.routes
+    for module in (users, admin, operators, page):
         app.include_router(module.router)
     for kind in (Refusal, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer_with_problem)

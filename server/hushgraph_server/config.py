@@ -17,10 +17,10 @@ class Config(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    port: int = Field(folder.DEFAULT_PORT, ge=0, le=65_535)
+    port: int = Field(default=folder.DEFAULT_PORT, ge=0, le=65_535)
     data: Path = folder.DEFAULT_FOLDER
-    database: str | None = Field(None, repr=False)
-    workers: int = Field(1, ge=1, le=64)
+    database: str | None = Field(default=None, repr=False)
+    workers: int = Field(default=1, ge=1, le=64)
     admin_token: SecretStr | None = None
     admin_token_file: Path | None = None
     tls_cert: Path | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 DEFAULT_FOLDER = Path("hushgraph-data")
 DEFAULT_PORT = 8470
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 DATABASE_FILE = "collector.db"
 TOKEN_FILE = "admin-token"
 URL_FILE = "url"

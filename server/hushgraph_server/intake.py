@@ -10,6 +10,7 @@ from hushgraph_server.storage.transitions import Transitions
 
 MAX_BATCH = 1_000
 MAX_WAITING = 20_000
+_GATHERING_TURNS = 16
 
 # The study, the round, and the version of the tokens against which the senders were checked.
 Destination = tuple[str, int, int]
@@ -19,6 +20,7 @@ Waiting = tuple[int, bytes, asyncio.Future[Receipt]]
 class Intake:
     def __init__(self, transitions: Transitions, on_closing: Callable[[str], None]) -> None:
         self.commits = 0
+        self._submitted = 0
         self._transitions = transitions
         self._on_closing = on_closing
         self._queues: dict[Destination, list[Waiting]] = {}
@@ -32,6 +34,7 @@ class Intake:
             raise Unavailable("too many reports are waiting for the database")
         receipt: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
         queue.append((user, body, receipt))
+        self._submitted += 1
         if self._draining is None:
             self._draining = asyncio.create_task(self._drain())
         return receipt
@@ -43,12 +46,22 @@ class Intake:
 
     async def _drain(self) -> None:
         while self._queues:
+            await self._gather()
             destination = next(iter(self._queues))
             queue = self._queues.pop(destination)
             if len(queue) > MAX_BATCH:
                 self._queues[destination] = queue[MAX_BATCH:]
             await self._commit(destination, queue[:MAX_BATCH])
         self._draining = None
+
+    async def _gather(self) -> None:
+        """Let requests that have already arrived join the batch. An idle loop waits for nothing."""
+        for _ in range(_GATHERING_TURNS):
+            before = self._submitted
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+            if self._submitted == before:
+                return
 
     async def _commit(self, destination: Destination, batch: list[Waiting]) -> None:
         sent = [(user, body) for user, body, _ in batch]

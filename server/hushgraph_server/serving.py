@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import importlib
 import logging
 import multiprocessing
@@ -120,6 +121,7 @@ def _worker_app(config: Config) -> FastAPI:
 
         for stop in _STOP_SIGNALS:
             signal.signal(stop, functools.partial(release_too, signal.getsignal(stop)))
+        gc.freeze()  # collections need not walk all that was imported
         async with collector.running():
             yield
 

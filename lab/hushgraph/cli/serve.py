@@ -50,7 +50,7 @@ def command(**options: Any) -> None:
     config = Config(**{name: value for name, value in options.items() if value not in (None, ())})
 
     def announce(url: str) -> None:
-        if config.data.is_dir() and not (config.database and config.admin_token):
+        if config.data.is_dir():
             (config.data / folder.URL_FILE).write_text(f"{url}\n")
         token = config.token_file or "HUSHGRAPH_ADMIN_TOKEN"
         click.echo(f"The admin token is in {token}. The status page is {url}/status.", err=True)

@@ -121,9 +121,9 @@ async def show_study(collector: TheCollector, study: TheStudy) -> StudyDetails:
 @router.delete("/{study}", status_code=204, responses=refusals())
 async def delete_study(collector: TheCollector, study: str) -> None:
     """Remove a study, with its roster, reports, broadcasts and result."""
-    found = STUDY_ID.fullmatch(study) and await asyncio.to_thread(
-        collector.transitions.delete, study
-    )
+    if not STUDY_ID.fullmatch(study):
+        raise _no_study()
+    found = await asyncio.to_thread(collector.transitions.delete, study)
     await collector.cache.get(study)
     if not found:
         raise _no_study()

@@ -2,9 +2,11 @@
 
 import math
 import time
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.routing import APIRoute
 
 from hushgraph_protocol import MalformedMessage
 from hushgraph_protocol.messages import Overview, Status
@@ -29,16 +31,34 @@ READ_STALENESS_SECONDS = 0.25
 
 Number = Annotated[int, Path(alias="round")]
 
-_DOWNLOAD = {
+_DOWNLOAD: dict[int | str, dict[str, Any]] = {
     200: {"content": BINARY_CONTENT},
     206: {"description": "The part that Range asks for.", "content": BINARY_CONTENT},
     304: {"description": "If-None-Match has the ETag."},
 }
 
-router = APIRouter(prefix="/v1/studies/{study}", tags=["users"])
+
+class _ReportRoute(APIRoute):
+    """Reads the path by itself: FastAPI's general way costs more than storing the report."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        def handle(request: Request) -> Coroutine[Any, Any, Response]:
+            path = request.scope["path_params"]
+            try:
+                return send_report(request, path["study"], int(path["round"]), int(path["user"]))
+            except ValueError:
+                raise Refusal("invalid-request", "the round and the user must be numbers") from None
+
+        return handle
 
 
-@router.put(
+_PREFIX = "/v1/studies/{study}"
+
+report_router = APIRouter(prefix=_PREFIX, tags=["users"], route_class=_ReportRoute)
+router = APIRouter(prefix=_PREFIX, tags=["users"])
+
+
+@report_router.put(
     "/rounds/{round}/reports/{user}",
     status_code=204,
     response_description="The report is on disk.",

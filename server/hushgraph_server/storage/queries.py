@@ -21,7 +21,7 @@ from hushgraph_server.storage.schema import (
 
 _PURPOSES = ("setup", "round", "waits", "retries")
 _STUDY = sa.select(studies).where(studies.c.id == sa.bindparam("study"))
-_UNFINISHED = sa.select(studies.c["id", "state", "round", "deadline"]).where(
+_UNFINISHED = sa.select(*studies.c["id", "state", "round", "deadline"]).where(
     studies.c.state.in_(["open", "closing"])
 )
 
@@ -52,7 +52,7 @@ class Queries:
 
     def opening(self, study: str, number: int) -> Opening:
         columns = broadcasts.c["eligible", "digest", "head", "needs"]
-        return Opening(*self._one(sa.select(columns).where(_of(broadcasts, study, number))))
+        return Opening(*self._one(sa.select(*columns).where(_of(broadcasts, study, number))))
 
     def broadcast(self, study: str, number: int) -> bytearray:
         parts = sa.select(broadcast_parts.c.data).where(_of(broadcast_parts, study, number))

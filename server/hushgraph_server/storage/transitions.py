@@ -35,7 +35,7 @@ PART_BYTES = 4 << 20
 # Reports are the hot path, so their statements are built once.
 _THIS_STUDY = studies.c.id == sa.bindparam("study")
 _LOCK = (
-    sa.select(studies.c["state", "round", "deadline", "eligible", "reported", "token_version"])
+    sa.select(*studies.c["state", "round", "deadline", "eligible", "reported", "token_version"])
     .where(_THIS_STUDY)
     .with_for_update(key_share=True)
 )

@@ -1,0 +1,143 @@
+"""`hushgraph study`"""
+
+import json
+import sys
+from datetime import timedelta
+from typing import Any
+
+import click
+
+from hushgraph.analyst import Analyst
+from hushgraph.cli import options, study_invites
+from hushgraph.cli.study_options import Duration, with_analyst
+from hushgraph.cli.study_views import (
+    describe_missing,
+    describe_status,
+    describe_studies,
+    describe_study,
+)
+from hushgraph.errors import InputError
+from hushgraph.tables import as_text
+from hushgraph_protocol import limits
+from hushgraph_server.admin_messages import MAX_WAIT_SECONDS, StudyDetails
+
+_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+
+
+@click.group("study", commands=[study_invites.create, study_invites.reinvite])
+def command() -> None:
+    """Create and follow studies, as the analyst.
+
+    In the folder where `hushgraph serve` was started, these commands find the collector and its
+    admin token by themselves.
+    """
+
+
+@command.command("list")
+@options.as_json
+@with_analyst
+def list_studies(analyst: Analyst, as_json: bool) -> None:
+    """List the studies, the newest first."""
+    studies = analyst.studies()
+    if as_json:
+        _print_json({"studies": [_as_dict(study) for study in studies]})
+    else:
+        click.echo(as_text(describe_studies(studies)))
+
+
+@command.command()
+@click.argument("study", required=False)
+@click.option("--missing", is_flag=True, help="List whom to remind.")
+@click.option("--wait", is_flag=True, help="Wait for the end. Exit with 1 if the study fails.")
+@options.as_json
+@with_analyst
+def show(analyst: Analyst, study: str | None, missing: bool, wait: bool, as_json: bool) -> None:
+    """Show a study's turnout, traffic and result. By default, the newest study."""
+    if study is None:
+        if not (studies := analyst.studies()):
+            raise InputError("There are no studies. `hushgraph study create ROSTER` makes one.")
+        study = studies[0].terms.id
+    if wait:
+        analyst.result(study)
+    if missing:
+        absent = analyst.missing(study)
+        data, blocks = absent.model_dump(mode="json"), describe_missing(absent)
+    else:
+        details = analyst.show(study)
+        data, blocks = _as_dict(details), describe_study(details)
+    if as_json:
+        _print_json(data)
+    else:
+        click.echo(as_text(blocks))
+
+
+@command.command()
+@click.argument("study")
+@click.option(
+    "--round",
+    "number",
+    type=click.IntRange(min=1),
+    help="The round to close, which makes a repeat harmless.  [default: the open one]",
+)
+@_yes
+@with_analyst
+def advance(analyst: Analyst, study: str, number: int | None, yes: bool) -> None:
+    """Close the open round now, without those who have not reported."""
+    details = analyst.show(study)
+    latest = details.turnout[-1]
+    number = number or latest.round
+    too_few = (
+        latest.reported < limits.MIN_USERS
+        or latest.reported / latest.eligible < details.min_turnout
+    )
+    if details.status.state == "open" and number == latest.round and too_few and not yes:
+        _confirm(
+            f"Only {latest.reported:,} of {latest.eligible:,} users have sent round {number}, "
+            "so closing it now fails the study."
+        )
+    status = analyst.advance(study, number)
+    if status.state == "closing":
+        status = analyst.status(study, number, MAX_WAIT_SECONDS)
+    blocks = describe_study(analyst.show(study)) if status.result else [describe_status(status)]
+    click.echo(as_text(blocks))
+
+
+@command.command()
+@click.argument("study")
+@click.option("--by", type=Duration(), help="How much later, such as 2d.  [default: one round]")
+@with_analyst
+def extend(analyst: Analyst, study: str, by: float | None) -> None:
+    """Move the open round's deadline later."""
+    details = analyst.show(study)
+    status = details.status
+    if status.deadline is None:
+        raise InputError(f"No round is open. {describe_status(status)}")
+    deadline = status.deadline + timedelta(seconds=by or details.round_seconds)
+    click.echo(describe_status(analyst.extend(study, status.round, deadline)))
+
+
+@command.command()
+@click.argument("study")
+@_yes
+@with_analyst
+def delete(analyst: Analyst, study: str, yes: bool) -> None:
+    """Remove a study for good, with its roster, reports and result."""
+    if not yes:
+        reports = sum(turnout.reported for turnout in analyst.show(study).turnout)
+        _confirm(f"This removes study {study} and its {reports:,} reports for good.")
+    analyst.delete(study)
+    click.echo(f"Study {study} is deleted.")
+
+
+def _confirm(warning: str) -> None:
+    if not sys.stdin.isatty():
+        raise InputError(f"{warning} Pass --yes to go ahead.")
+    click.confirm(f"{warning} Go ahead?", abort=True, err=True)
+
+
+def _as_dict(study: StudyDetails) -> dict[str, Any]:
+    return {"id": study.terms.id, **study.model_dump(mode="json")}
+
+
+def _print_json(data: dict[str, Any]) -> None:
+    click.echo(json.dumps(data, indent=2))
