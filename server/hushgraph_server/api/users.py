@@ -42,12 +42,13 @@ class _ReportRoute(APIRoute):
     """Reads the path by itself: FastAPI's general way costs more than storing the report."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        def handle(request: Request) -> Coroutine[Any, Any, Response]:
+        async def handle(request: Request) -> Response:
             path = request.scope["path_params"]
             try:
-                return send_report(request, path["study"], int(path["round"]), int(path["user"]))
+                number, user = int(path["round"]), int(path["user"])
             except ValueError:
                 raise Refusal("invalid-request", "the round and the user must be numbers") from None
+            return await send_report(request, path["study"], number, user)
 
         return handle
 
