@@ -1,0 +1,37 @@
+import pytest
+
+from support.collector import Clock, collector_in_thread
+from support.members import bare_client
+from support.postgres import postgres_database
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def database(request, tmp_path_factory):
+    if request.param == "sqlite":
+        yield str(tmp_path_factory.mktemp("store") / "collector.db")
+    else:
+        with postgres_database() as url:
+            yield url
+
+
+@pytest.fixture(scope="module")
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="module")
+def collector(database, clock):
+    with collector_in_thread(None, database=database, clock=clock) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def replica(collector, clock):
+    with collector_in_thread(None, database=collector.database, clock=clock) as running:
+        yield running
+
+
+@pytest.fixture
+def http():
+    with bare_client() as client:
+        yield client
