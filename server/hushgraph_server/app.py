@@ -21,6 +21,8 @@ _ROUTING_PROBLEMS = {404: "not-found", 405: "method-not-allowed"}
 
 
 class _App(FastAPI):
+    collector: Collector
+
     def openapi(self) -> dict[str, Any]:
         spec = super().openapi()
         spec["components"]["schemas"]["Problem"] = Problem.model_json_schema()
@@ -44,7 +46,7 @@ def create_app(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.collector = collector
+    app.collector = collector
     # The busiest route goes first, and with no router of its own to pass through.
     app.router.routes[:0] = users.report_router.routes
     for module in (users, admin, operators, page):

@@ -20,7 +20,7 @@ from hushgraph.errors import InputError
 from hushgraph_protocol.messages import Invite
 from hushgraph_server.child import CollectorProcess
 from support.collector import Clock, collector_in_process, collector_in_thread
-from support.members import Members
+from support.members import Members, code
 
 FIRST_VERSION = Path(__file__).with_name("first_version")
 
@@ -73,6 +73,25 @@ def test_a_study_whose_invites_cannot_be_saved_is_withdrawn(local, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     assert "No space" in run("study", "create", "--users", "5", status=2).stderr
     assert local.analyst.studies() == [] and not list(Path().glob("*.csv"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        rb'{"\ud800": 1, "users": 5}',
+        rb'{"users": 5, "title": "\ud800"}',
+        rb'{"names": ["a", "b", "\ud800"]}',
+        b'{"users": 5, "round_seconds": NaN}',
+        b'{"users": 2000001}',
+        b"[" * 100_000,
+        b"\xff",
+    ],
+    ids=range(7),
+)
+def test_a_hostile_study_is_refused(local, http, body):
+    headers = {"authorization": f"Bearer {local.admin_token}", "content-type": "application/json"}
+    reply = http.post(f"{local.url}/v1/admin/studies", content=body, headers=headers)
+    assert code(reply)[0] in (400, 422) and local.analyst.studies() == []
 
 
 def test_the_admin_token_stays_off_plain_http_and_redirects():

@@ -19,6 +19,7 @@ from hushgraph.cli.study_options import Duration, with_analyst
 from hushgraph.cli.study_views import describe_terms, when
 from hushgraph.errors import InputError
 from hushgraph.files.names import Roster, read_roster
+from hushgraph.plugins import load_protocol
 from hushgraph.saving import check_destination
 from hushgraph.tables import as_text
 from hushgraph.text import spreadsheet_cell
@@ -92,7 +93,7 @@ def create(
         check_roster(roster.names)
         if roster.note:
             note(roster.note)
-    settings = Settings(**choices)
+    settings = Settings(**{**choices, "protocol": load_protocol(choices["protocol"])})
     parameters = fix_parameters(settings, len(roster.names) if roster else users or 0)
     build(parameters).check_download()
     url = _users_url(analyst, invite_url)

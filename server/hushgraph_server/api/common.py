@@ -16,7 +16,7 @@ BINARY_CONTENT = {BINARY: {"schema": {"type": "string", "format": "binary"}}}
 
 
 def collector_of(request: Request) -> Collector:
-    collector: Collector = request.app.state.collector
+    collector: Collector = request.app.collector
     return collector
 
 
