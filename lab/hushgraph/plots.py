@@ -106,7 +106,7 @@ def series_style(index: int, private: bool = True) -> Style:
         "linestyle": "-" if private else ":",
         "linewidth": 1.4,
         # Series can coincide, as `auto` does with its choice. The one underneath still shows.
-        "markersize": max(10 - 2 * index, 6),
+        "markersize": max(8 - 1.5 * index, 5.5),
     }
 
 
@@ -156,7 +156,7 @@ def _draw(
             [each.relative_rmse or 0 for each in found],
             [each.relative_rmse_se or 0 for each in found],
             label=label,
-            capsize=3,
+            capsize=5,
             **styles[label],
         )
     axes.set_xscale("log")
