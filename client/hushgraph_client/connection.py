@@ -20,7 +20,7 @@ def checked_address(url: str, allow_http: bool) -> httpx.URL:
     has_extras = address.userinfo or "?" in url or "#" in url
     if not host or has_extras or not 0 <= (address.port or 0) < 2**16:
         raise UnsafeConnection("The invite's address must be a host, with only a port and a path.")
-    if address.scheme != "https" and not allow_http and not _is_loopback(host):
+    if address.scheme != "https" and not allow_http and not is_local(url):
         raise UnsafeConnection(
             f"The invite leads to {host} over plain HTTP, where anyone on the way could read your "
             "token and answer as you. Ask for an https invite, or pass --allow-http on a network "
@@ -30,17 +30,22 @@ def checked_address(url: str, allow_http: bool) -> httpx.URL:
 
 
 def connect(url: str, ca_file: str | os.PathLike[str] | None = None) -> httpx.Client:
-    """An HTTP client for one collector. With `ca_file`, it trusts that authority and no other."""
+    """An HTTP client for one collector. Over plain HTTP, a proxy would read the token."""
+    return httpx.Client(verify=tls_context(url, ca_file), trust_env=url.startswith("https:"))
+
+
+def tls_context(url: str, ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
+    """With `ca_file`, it trusts that authority and no other."""
     if not url.startswith("https:"):
-        # A proxy from the environment would read the token. No certificates need loading.
-        return httpx.Client(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), trust_env=False)
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so it loads no authorities
     try:
-        return httpx.Client(verify=ssl.create_default_context(cafile=ca_file) if ca_file else True)
+        return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
     except OSError as error:
         raise UnsafeConnection(f"Cannot read PEM certificates from {ca_file}: {error}") from None
 
 
-def _is_loopback(host: str) -> bool:
+def is_local(url: str) -> bool:
+    host = httpx.URL(url).host
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

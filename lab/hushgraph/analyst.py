@@ -1,9 +1,7 @@
 """The analyst's side of a collector's HTTP API."""
 
-import ipaddress
 import os
 import re
-import ssl
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Self, TypeVar
@@ -12,6 +10,8 @@ import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from hushgraph.errors import InputError, StudyFailed
+from hushgraph_client.connection import is_local, tls_context
+from hushgraph_client.errors import UnsafeConnection
 from hushgraph_protocol import Result, Settings
 from hushgraph_protocol.messages import Invite, Problem, Status
 from hushgraph_server.admin_messages import (
@@ -67,10 +67,14 @@ class Analyst:
         self.url = checked_url(url, allow_http=allow_http)
         if not re.fullmatch(TOKEN_PATTERN, token):
             raise InputError("An admin token is 16 to 200 ASCII characters, with no spaces.")
+        try:
+            trusted = tls_context(self.url, ca_file)
+        except UnsafeConnection as error:
+            raise InputError(str(error)) from None
         self._http = httpx.Client(
             base_url=self.url,
             headers={"authorization": f"Bearer {token}"},
-            verify=_tls_context(self.url, ca_file),
+            verify=trusted,
             timeout=httpx.Timeout(timeout, connect=10),
             # A proxy named in the environment would take loopback traffic off the machine.
             trust_env=not is_local(self.url),
@@ -253,23 +257,6 @@ def checked_url(url: str, *, allow_http: bool = False) -> str:
             "Use https, or pass --allow-http on a network that you trust."
         )
     return str(parsed).rstrip("/")
-
-
-def is_local(url: str) -> bool:
-    host = httpx.URL(url).host
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _tls_context(url: str, ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
-    if url.startswith("http:"):
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so it loads no authorities
-    try:
-        return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
-    except OSError as error:
-        raise InputError(f"Cannot read PEM certificates from {ca_file}: {error.strerror}") from None
 
 
 def _admin(study: str) -> str:

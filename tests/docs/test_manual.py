@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.tutorial import DOCS, code_blocks, commands
 
 from hushgraph.cli import COMMANDS
+from support.tutorial import DOCS, code_blocks, commands
 
 PAGES = sorted([*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")])
 README, DEPLOYMENT = "../README.md", "tutorials/deployment.md"
@@ -43,9 +43,9 @@ def test_the_python_example_runs_as_a_plain_script(page, prints, tmp_path):
 def test_the_fleet_tutorial_runs(tmp_path):
     serve, create, fleet = (words for words in commands(DEPLOYMENT) if words[1] != "run")
     start = [sys.executable, "-m", *serve, "--port", "0"]
-    with subprocess.Popen(start, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as collector:
+    with subprocess.Popen(start, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as collector:
         try:
-            assert any("http://127.0.0.1" in line for line in collector.stderr)
+            assert any("http://127.0.0.1" in line for line in collector.stdout)
             python("-m", *create, cwd=tmp_path)
             assert "200 clients took part" in python("-m", *fleet, cwd=tmp_path)
         finally:

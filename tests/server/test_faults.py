@@ -104,6 +104,46 @@ def test_a_kill_loses_no_acknowledged_report(tmp_path, database, http):
         assert collector.analyst.result(study.id).reported == [80, 80]
 
 
+STALL = """
+import pathlib, time
+from hushgraph_server.storage.transitions import Transitions
+
+def stall(*_):
+    pathlib.Path(__file__).with_name("closing").touch()
+    time.sleep(600)
+
+Transitions.open_next = Transitions.finish = stall
+"""
+
+
+def test_a_kill_in_the_middle_of_closing_loses_nothing(tmp_path, database, http, monkeypatch):
+    (tmp_path / "stall.py").write_text(STALL)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+    def stalling():
+        return collector_in_process(tmp_path, database=database, imports=["stall"])
+
+    def kill_while_closing(collector, number):
+        study.url = collector.url
+        study.send_all(number)
+        while not (tmp_path / "closing").exists():
+            assert collector.analyst.status(study.id).round == number
+        assert collector.analyst.status(study.id).state == "closing"
+        collector.kill()
+        (tmp_path / "closing").unlink()
+
+    with stalling() as collector:
+        study = Members(collector, http)
+        kill_while_closing(collector, 1)
+    with collector_in_process(tmp_path, database=database) as collector:
+        assert collector.analyst.wait(study.id, 1).round == 2
+    with stalling() as collector:
+        kill_while_closing(collector, 2)
+    with collector_in_process(tmp_path, database=database) as collector:
+        assert collector.analyst.result(study.id).reported == [6, 6]
+        assert collector.analyst.reports(study.id, 2) == {u: study.body(2, u) for u in range(6)}
+
+
 def test_workers_share_a_study_and_a_stop_answers_long_polls(tmp_path, database, http):
     with collector_in_process(tmp_path, database=database, workers=2) as collector:
         study = Members(collector, http)

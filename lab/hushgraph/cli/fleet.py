@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from hushgraph.cli import options, output
-from hushgraph.cli.join import allow_http, ca_file
 from hushgraph.cli.run import workers
 from hushgraph.deployment.remote import DEFAULT_LEDGERS, fleet
 
@@ -29,8 +28,8 @@ from hushgraph.deployment.remote import DEFAULT_LEDGERS, fleet
 @options.scheduler
 @options.dropout
 @click.option("--protocol", metavar="FILE.py:CLASS", help="Load the study's protocol, if your own.")
-@ca_file
-@allow_http
+@options.ca_file
+@options.allow_http
 @options.as_json
 def command(
     graph: str, format: str | None, columns: str | None, as_json: bool, **rest: Any

@@ -28,17 +28,6 @@ _MAX_INVITE_BYTES = 100_000
 
 note = partial(click.echo, err=True)
 
-allow_http = click.option(
-    "--allow-http",
-    is_flag=True,
-    help="Allow plain HTTP to another machine. Tokens travel in clear.",
-)
-ca_file = click.option(
-    "--ca-file",
-    type=click.Path(exists=True, dir_okay=False),
-    help="Trust this private certificate authority (PEM), and no other.",
-)
-
 
 @click.command("join")
 @click.argument("invite", required=False)
@@ -47,8 +36,8 @@ ca_file = click.option(
 @click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 @click.option("--no-wait", is_flag=True, help="Send what is due, say when to come back, and exit.")
 @ledger_file
-@ca_file
-@allow_http
+@options.ca_file
+@options.allow_http
 @options.as_json
 def command(
     invite: str | None,

@@ -70,4 +70,14 @@ dropout = click.option(
     "--dropout", type=float, default=0.0, help="The share of users who vanish before each round."
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+allow_http = click.option(
+    "--allow-http",
+    is_flag=True,
+    help="Allow plain HTTP to another machine. Tokens travel in clear.",
+)
+ca_file = click.option(
+    "--ca-file",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Trust this private certificate authority (PEM), and no other.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from hushgraph.analyst import Analyst, CollectorError, checked_url, is_local
+from hushgraph.analyst import Analyst, CollectorError, checked_url
 from hushgraph.cli import options
 from hushgraph.cli.output import note
 from hushgraph.cli.study_options import Duration, with_analyst
@@ -23,6 +23,7 @@ from hushgraph.plugins import load_protocol
 from hushgraph.saving import check_destination
 from hushgraph.tables import as_text
 from hushgraph.text import spreadsheet_cell
+from hushgraph_client.connection import is_local
 from hushgraph_protocol import Settings, build, fix_parameters
 from hushgraph_protocol.messages import Invite, check_roster, decode_roster, name_key
 
