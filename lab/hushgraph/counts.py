@@ -89,7 +89,7 @@ def _dense_triangles(low: Ints, high: Ints, users: int) -> int:
 def _closed_pairs(keys: Ints, high: Ints, starts: Ints, sizes: Ints) -> int:
     """How many pairs within the lists `high[start:start + size]` are themselves in `keys`."""
     # Most pairs are open, and a table of hashes rules those out faster than a search can.
-    bits = min(len(keys).bit_length() + 2, 28)
+    bits = min(len(keys).bit_length() + 4, 28)
     table = np.zeros(1 << bits, dtype=bool)
     table[_hash(keys, bits)] = True
     total = 0

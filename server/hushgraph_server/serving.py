@@ -11,6 +11,7 @@ import os
 import signal
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from types import FrameType
@@ -105,6 +106,9 @@ def url_of(listener: socket.socket, host: str, *, secure: bool = False) -> str:
 def _worker_app(config: Config) -> FastAPI:
     """Runs in each worker."""
     _import_protocols(config)
+    # The committing thread gives up the interpreter at each row, and would otherwise wait 5 ms to
+    # get it back from the event loop.
+    sys.setswitchinterval(0.0002)
     collector = Collector(connect(config.database_location()), config.load_admin_token())
     if config.workers > 1 and (supervisor := multiprocessing.parent_process()):
         _stop_after(supervisor.join)

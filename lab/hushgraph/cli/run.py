@@ -42,8 +42,10 @@ def command(
     GRAPH is a file, - for standard input, example, ba:N:M or er:N:P.
     """
     if report:
+        from hushgraph.report import SUFFIXES
+
         check_distinct({"GRAPH": graph, "--report": report})
-        check_destination(report)
+        check_destination(report, SUFFIXES)
     result = run(output.load_graph(graph, format, columns), progress=True, **rest)
     output.show(result, as_json)
     if report:
