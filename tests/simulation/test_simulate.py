@@ -92,6 +92,12 @@ def test_intervals_cover_the_truth_on_hard_graphs(case):
         assert not row["defined"] or row["coverage"] >= 0.92, row
 
 
+def test_the_interval_allows_for_a_private_bound_that_falls_short():
+    options = {"protocol": "local-lap", "epsilon": 8, "trials": 200, "seed": 5, "workers": 1}
+    (series,) = hushgraph.simulate(bipartite(1, 40), **options).results
+    assert series.statistics["stars_2"].coverage >= 0.92
+
+
 def test_dropouts_leave_no_bias_and_widen_the_intervals():
     options = {"protocol": "ranked,local-rr+degrees", "epsilon": 4, "seed": 0, "workers": 1}
     graph = hushgraph.read_graph("ba:150:8")

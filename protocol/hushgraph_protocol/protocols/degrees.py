@@ -35,6 +35,10 @@ class NoisyDegree:
             lists.degrees + self.noise.sample(lists.users, rng.within("degree"))
         )
 
+    def report_alone(self, lists: FriendLists, rng: Randomness) -> Reports:
+        """For a round that sends nothing else."""
+        return Reports(lists.users, {"degree": self.report(lists, rng)})
+
     def estimate(self, degrees: Ints, stars: Sequence[int]) -> dict[str, Estimate]:
         ends = roster_total(degrees.astype(float), len(degrees) * self.noise.variance, self._users)
         totals = {"edges": ends * 0.5}
@@ -80,10 +84,8 @@ class Degrees(Protocol):
         super().__init__(parameters)
         self.budget = Budget(parameters, Step("degree", 1, ends=2))
         self.degree = NoisyDegree(parameters.users, self.budget["degree"])
-        self.rounds = [FirstRound(SENDS_DEGREE, ReportFormat([self.degree.number]), self._report)]
-
-    def _report(self, lists: FriendLists, rng: Randomness) -> Reports:
-        return Reports(lists.users, {"degree": self.degree.report(lists, rng)})
+        report_format = ReportFormat([self.degree.number])
+        self.rounds = [FirstRound(SENDS_DEGREE, report_format, self.degree.report_alone)]
 
     def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
         return self.degree.estimate(reports[0]["degree"], self.parameters.stars or (2, 3))

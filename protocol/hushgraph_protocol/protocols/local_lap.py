@@ -49,11 +49,16 @@ class NoisyStars:
             )
         return reports
 
-    def estimate(self, reports: Reports, users: int) -> dict[str, Estimate]:
+    def estimate(
+        self, reports: Reports, users: int, degree: NoisyDegree | None
+    ) -> dict[str, Estimate]:
+        """A bound from noisy degrees can fall short, and cut the largest list by its noise."""
+        shortfall = degree.noise.variance if degree else 0
         return {
             f"stars_{k}": roster_total(
                 reports[f"stars_{k}"].astype(float), len(reports) * noise.variance, users
             )
+            + Estimate(0, shortfall * math.comb(self._bound, k - 1) ** 2)
             for k, noise in self.noises.items()
         }
 
@@ -64,6 +69,7 @@ class LocalLap(Protocol):
     def __init__(self, parameters: Parameters) -> None:
         super().__init__(parameters)
         self._bound = degree_bound.public_bound(parameters)
+        self.degree = None
         if self._bound:
             self.budget = Budget(parameters, Step("stars", 1, ends=2))
             self.notes = [degree_bound.BIAS_NOTE]
@@ -71,10 +77,10 @@ class LocalLap(Protocol):
             self.rounds = [FirstRound(SENDS_STARS, ReportFormat(numbers), self._report_at_once)]
             return
         self.budget = Budget(parameters, Step("degree", 0.1, ends=2), Step("stars", 0.9, ends=2))
-        self.degree = NoisyDegree(parameters.users, self.budget["degree"])
+        self.degree = degree = NoisyDegree(parameters.users, self.budget["degree"])
         self.download = degree_bound.BOUND_BYTES
         self.rounds = [
-            FirstRound(SENDS_DEGREE, ReportFormat([self.degree.number]), self._report_degree),
+            FirstRound(SENDS_DEGREE, ReportFormat([degree.number]), degree.report_alone),
             LaterRound(SENDS_STARS, self._announce, self._read, self._format, self._report_stars),
         ]
 
@@ -86,9 +92,6 @@ class LocalLap(Protocol):
 
     def _report_at_once(self, lists: FriendLists, rng: Randomness) -> Reports:
         return self._report_stars(lists, Broadcast(b""), rng)
-
-    def _report_degree(self, lists: FriendLists, rng: Randomness) -> Reports:
-        return Reports(lists.users, {"degree": self.degree.report(lists, rng)})
 
     def _announce(self, reports: Sequence[Reports]) -> Broadcast:
         bound = degree_bound.private_bound(reports[0]["degree"], self.parameters.users)
@@ -105,4 +108,4 @@ class LocalLap(Protocol):
 
     def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
         head = b"" if self._bound else self._announce(reports).head
-        return self._stars_under(head).estimate(reports[-1], self.parameters.users)
+        return self._stars_under(head).estimate(reports[-1], self.parameters.users, self.degree)

@@ -197,4 +197,5 @@ class TwoRoundsLap(TwoRounds):
 
     def estimate(self, reports: Sequence[Reports]) -> Mapping[str, Estimate]:
         stars = self._stars(self._settle_bound(reports[0]))
-        return {**stars.estimate(reports[1], self.parameters.users), **super().estimate(reports)}
+        totals = stars.estimate(reports[1], self.parameters.users, self.degree)
+        return {**totals, **super().estimate(reports)}
