@@ -1,7 +1,6 @@
 """Each test breaks the shipped code in one way, and the audit must say so."""
 
 import dataclasses
-import importlib
 
 import numpy as np
 import pytest
@@ -223,14 +222,13 @@ def test_the_true_largest_degree_used_for_free(plant):
 @pytest.mark.parametrize("form", ["full rows, top ranks", "sketch, top ranks"])
 def test_a_reach_that_overlooks_strangers(plant, form):
     """The largest pull among friends alone says nothing of a friend who might be added."""
-    tally = importlib.import_module("hushgraph_protocol.protocols.ranked.tally")
 
-    @plant(tally, "_sums_and_largest_pulls")
+    @plant(ranked.reach, "_sums_and_largest_pulls")
     def _(real, above, weigh):
         sums, largest = real(above, weigh)
         for row in np.flatnonzero(above.degrees):
             friends = above.friends[above.starts[row] : above.starts[row + 1]]
-            weights = tally._weights_toward_all(friends, int(above.users[row]), weigh)
+            weights = ranked.reach._weights_toward_all(friends, int(above.users[row]), weigh)
             largest[row] = np.abs(weights.sum(axis=0)[friends]).max()
         return sums, largest
 

@@ -1,6 +1,5 @@
 """Budgets, the choice of protocol, and one code path for a device and a simulation."""
 
-from importlib import import_module
 from itertools import combinations
 
 import numpy as np
@@ -18,10 +17,10 @@ from hushgraph_protocol import (
     TooFewReports,
     noisy_graph,
 )
+from hushgraph_protocol.protocols.ranked import reach
 from hushgraph_protocol.registry import BUILT_IN
 from support.graphs import bipartite, cliques, protocol_for
 
-tally = import_module("hushgraph_protocol.protocols.ranked.tally")
 GRAPH = read_graph("ba:90:6")
 EVERY_KIND = [
     *((name, {}) for name in BUILT_IN),
@@ -35,7 +34,7 @@ EVERY_KIND = [
 @pytest.mark.parametrize("dropout", [0, 0.3])
 @pytest.mark.parametrize(("name", "settings"), EVERY_KIND)
 def test_a_device_sends_what_the_batch_of_all_users_does(name, settings, dropout, monkeypatch):
-    monkeypatch.setattr(tally, "TOP_RANKS", 30)
+    monkeypatch.setattr(reach, "TOP_RANKS", 30)
     protocol, rng = protocol_for(90, name, **settings), KeyedRandomness(3)
     played, decoded = play(protocol, GRAPH, rng, dropout), []
     for number, batch in enumerate(played.reports, 1):
@@ -70,11 +69,11 @@ def test_rows_drawn_on_demand_are_the_rows_that_would_be_sent(name, monkeypatch)
 
 
 def test_the_reach_is_the_largest_pull_near_the_top_and_the_list_length_below(monkeypatch):
-    monkeypatch.setattr(tally, "TOP_RANKS", 40)
+    monkeypatch.setattr(reach, "TOP_RANKS", 40)
     weights = np.tril(np.random.default_rng(0).integers(-10, 11, (90, 90)), -1)
     weights += weights.T
     above = lists_of(GRAPH).ahead(np.arange(90))
-    sums, reaches = tally.tally(above, lambda j, k: weights[j, k], 10)
+    sums, reaches = reach.tally(above, lambda j, k: weights[j, k], 10)
     for user in range(90):
         friends = above.friends[above.rows == user]
         assert sums[user] == sum(weights[pair] for pair in combinations(friends, 2))

@@ -15,7 +15,7 @@ from hushgraph_protocol.arrays import starts_of
 from hushgraph_protocol.noise.smooth import SmoothNoise
 from hushgraph_protocol.noisy_counts import NoisyCounts
 from hushgraph_protocol.protocols.degrees import NoisyDegree
-from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.protocols.ranked.reach import tally
 from hushgraph_protocol.reports import PackedRows
 from support.graphs import cliques, graph_of, protocol_for
 

@@ -11,7 +11,7 @@ import pytest
 
 from hushgraph_protocol import FriendLists, MalformedMessage, Parameters, build
 from hushgraph_protocol.messages import Invite, Terms, decode_roster
-from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.protocols.ranked.reach import tally
 
 VECTORS = json.loads((Path(__file__).parents[2] / "docs/vectors.json").read_bytes())
 RANKED = [study for study in VECTORS["studies"] if study["parameters"]["protocol"] == "ranked"]

@@ -92,6 +92,15 @@ def test_intervals_cover_the_truth_on_hard_graphs(case):
         assert not row["defined"] or row["coverage"] >= 0.92, row
 
 
+def test_the_interval_sees_hubs_that_share_friends_inside_a_random_graph():
+    hubs, rest = bipartite(40, 400), hushgraph.read_graph("er:2000:0.02")
+    edges = [(u, v) for g in (hubs, rest) for u in range(g.users) for v in g.friends_of(u)]
+    options = {"protocol": "ranked", "epsilon": 4, "trials": 100, "seed": 0, "workers": 1}
+    (series,) = hushgraph.simulate(graph_of(2000, edges), **options).results
+    found = series.statistics["triangles"]
+    assert found.relative_half_width >= 1.96 * found.relative_rmse
+
+
 def test_the_interval_allows_for_a_private_bound_that_falls_short():
     options = {"protocol": "local-lap", "epsilon": 8, "trials": 200, "seed": 5, "workers": 1}
     (series,) = hushgraph.simulate(bipartite(1, 40), **options).results

@@ -1,6 +1,5 @@
 """The forms in which each protocol is audited, so that every path of its steps runs."""
 
-import importlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -8,11 +7,11 @@ from unittest import mock
 
 from hushgraph_protocol import Parameters, Protocol, build
 from hushgraph_protocol.parameters import PrivacyUnit, RowKind
+from hushgraph_protocol.protocols.ranked import reach
 
 # Low enough that even the smallest roster has hubs above it.
 _PUBLIC_BOUND = 4
 _BOUNDED = ("local-lap", "local-2rounds", "local-2rounds+lap")
-_TALLY = "hushgraph_protocol.protocols.ranked.tally"
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ class Variant:
     def in_force(self) -> Iterator[None]:
         with ExitStack() as stack:
             if self.lower_ranks:
-                tally = importlib.import_module(_TALLY)
-                stack.enter_context(mock.patch.object(tally, "TOP_RANKS", 0))
+                stack.enter_context(mock.patch.object(reach, "TOP_RANKS", 0))
             yield
 
 

@@ -10,7 +10,7 @@ from hushgraph.demo.town import Town
 from hushgraph_protocol import FriendLists, Reports
 from hushgraph_protocol.protocols.ranked import Ranked
 from hushgraph_protocol.protocols.ranked.ranking import RankedBroadcast
-from hushgraph_protocol.protocols.ranked.tally import tally
+from hushgraph_protocol.protocols.ranked.reach import tally
 from hushgraph_protocol.protocols.two_rounds import NoisyGraphBroadcast, TwoRounds
 from hushgraph_protocol.randomness import scramble
 from hushgraph_protocol.sketch import cell_of, first_owns, sign_of

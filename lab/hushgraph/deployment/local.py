@@ -26,6 +26,7 @@ from hushgraph.executors import open_executor
 from hushgraph.graph import Graph, Ints
 from hushgraph.plugins import ProtocolSpec, load_protocol
 from hushgraph.progress import tracked
+from hushgraph.simulation import central
 from hushgraph.sources import GraphSource, read_graph
 from hushgraph.truth import random_subgraph
 from hushgraph_protocol import Randomness, Settings, SystemRandomness, build, fix_parameters, limits
@@ -58,6 +59,8 @@ def run(
     `users` takes the subgraph on that many random users. `workers` is a number of processes, or
     "each" for one to a user. `dropout` is the share of users who vanish before each round.
     """
+    if protocol == central.NAME:
+        raise InputError(f"{central.NAME} needs a trusted curator, so only simulate has it")
     settings = Settings.model_validate(
         {
             "protocol": load_protocol(protocol),

@@ -11,7 +11,7 @@ from hushgraph_protocol.arrays import Floats
 from hushgraph_protocol.noise.cells import Flips
 from hushgraph_protocol.protocols.ranked import Ranked
 from hushgraph_protocol.protocols.ranked.ranking import Ranking
-from hushgraph_protocol.protocols.ranked.tally import TOP_RANKS
+from hushgraph_protocol.protocols.ranked.reach import TOP_RANKS
 from hushgraph_protocol.protocols.two_rounds import TwoRounds
 
 

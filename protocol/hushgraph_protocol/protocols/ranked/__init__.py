@@ -20,8 +20,8 @@ from hushgraph_protocol.noise.smooth import SmoothNoise
 from hushgraph_protocol.parameters import Parameters
 from hushgraph_protocol.protocols.degrees import SENDS_DEGREE, NoisyDegree
 from hushgraph_protocol.protocols.ranked.ranking import RankedBroadcast, Ranking
+from hushgraph_protocol.protocols.ranked.reach import tally
 from hushgraph_protocol.protocols.ranked.rows import Body, FullRows, RowKind, SketchedRows
-from hushgraph_protocol.protocols.ranked.tally import tally
 from hushgraph_protocol.protocols.ranked.variance import denoised, noise_variances
 from hushgraph_protocol.protocols.two_rounds import SENDS_TRIANGLES
 from hushgraph_protocol.randomness import Randomness

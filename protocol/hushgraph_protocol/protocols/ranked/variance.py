@@ -15,13 +15,17 @@ from numpy.typing import NDArray
 from hushgraph_protocol.arrays import Floats, Ints, chunks, ranges
 from hushgraph_protocol.noise.smooth import SmoothNoise
 from hushgraph_protocol.protocols.ranked.ranking import RankedBroadcast
+from hushgraph_protocol.protocols.ranked.reach import TOP_RANKS
 from hushgraph_protocol.protocols.ranked.rows import RowKind
-from hushgraph_protocol.protocols.ranked.tally import TOP_RANKS
 
 # The noisy graph among this many top ranks is read in full, to see how tightly knit they are.
 _CORE = 1024
 _CORE_BANDS = (0, 64, 128, 256, 512, _CORE)
+# The overlaps among this many hubs are measured, on at most this many of the users below them.
+_HUBS, _FOLLOWERS = 32, 40_000
 _SAFETY = 1.3
+# Weights are rounded to this many levels each side of 0, so that their products add up exactly.
+_LEVELS = 127
 
 
 def noise_variances(
@@ -36,7 +40,8 @@ def noise_variances(
 
     `degrees` are by rank, and count only the friends who sent round 1.
     """
-    core, step = _core_weights(broadcast, kind)
+    core = _weights(broadcast, kind, np.arange(min(len(degrees), _CORE)), _CORE)
+    step = kind.unit / _LEVELS / kind.gain
     seen_above = core.sum(axis=1, dtype=float) * step
     above = _friends_above(degrees, seen_above)
     own = noise.variances(_reaches(above, kind))[reporters] / kind.gain**2
@@ -45,9 +50,14 @@ def noise_variances(
     # Bands of rank even out the long lists within them, so the core's own second moment counts too.
     seen_pairs = (seen_above**2).sum() - _sum_of_squares(core) * step**2
     pairs = max((above[:_CORE] ** 2).sum(), seen_pairs) + (above[_CORE:] ** 2).sum()
+    modelled = _modelled_overlaps(degrees - above, pairs / max(above.sum(), 1) ** 2)
+    in_core = (_seen_overlaps(core[:size, :size], step, kind) for size in _CORE_BANDS[-3:])
+    # A measurement must clear its error, or gets the benefit of it where own noise dwarfs that.
+    harmless = float(own.sum()) / kind.variance
     overlaps = max(
-        _modelled_overlaps(degrees - above, pairs / max(above.sum(), 1) ** 2),
-        *(_core_overlaps(core[:size, :size], step, kind.variance) for size in _CORE_BANDS[-3:]),
+        _checked_on_hubs(modelled, broadcast, kind, step),
+        # A dense core in a sparse graph escapes the model, but shows in the rows.
+        *(seen - max(error - harmless, -error) for seen, error in in_core),
         # In a clique, Σc² is about the sum of the members' counts to the power 1.5.
         float((counts[counts > 3 * np.sqrt(own)] ** 1.5).sum()) / turnout,
     )
@@ -75,15 +85,17 @@ def denoised(noisy: Ints, variance: float) -> Floats:
     return degrees
 
 
-def _core_weights(broadcast: RankedBroadcast, kind: RowKind) -> tuple[NDArray[np.float32], float]:
-    """A lower triangle of whole numbers, and what 1 stands for. Their products add up exactly."""
-    ranks = np.arange(min(len(broadcast.ranking.degrees), _CORE))
-    core = np.zeros((len(ranks), len(ranks)), np.float32)
-    coarse = kind.unit / 127
-    for part in chunks(ranks):
-        later, earlier = np.repeat(ranks[part], ranks[part]), ranges(0, ranks[part])
-        core[later, earlier] = np.rint(broadcast.body.weigh(later, earlier) / coarse)
-    return core, coarse / kind.gain
+def _weights(
+    broadcast: RankedBroadcast, kind: RowKind, ranks: Ints, top: int
+) -> NDArray[np.float32]:
+    """A row for each of `ranks`: its rounded weights toward the higher ones among the `top`."""
+    sizes = np.minimum(ranks, top)
+    weights = np.zeros((len(ranks), min(top, len(broadcast.ranking.degrees))), np.float32)
+    for part in chunks(sizes):
+        rows, earlier = np.repeat(np.arange(len(ranks))[part], sizes[part]), ranges(0, sizes[part])
+        exact = broadcast.body.weigh(ranks[rows], earlier)
+        weights[rows, earlier] = np.rint(exact * (_LEVELS / kind.unit))
+    return weights
 
 
 def _sums_of_chances(sizes: Floats, factors: Floats) -> Floats:
@@ -110,23 +122,40 @@ def _friends_above(degrees: Floats, seen_above: Floats) -> Floats:
     return capped
 
 
-def _modelled_overlaps(below: Floats, sharing: float) -> float:
-    """Σc², if two users who share one friend below them share all that they could.
+def _modelled_overlaps(below: Floats, sharing: float) -> Floats:
+    """Each rank's Σc² with those above, if two who share a friend below share all that they could.
 
     One user's friend below is also `k`'s with probability `sharing · below[k]`.
     """
-    return float((below**2 * _sums_of_chances(below, np.full(len(below), sharing))).sum())
+    return below**2 * _sums_of_chances(below, np.full(len(below), sharing))
 
 
-def _core_overlaps(core: NDArray[np.float32], step: float, variance: float) -> float:
-    """The least Σc² that the core's 4-cycles show, which catches a dense core in a sparse graph."""
-    paths = core.T @ core
+def _checked_on_hubs(
+    modelled: Floats, broadcast: RankedBroadcast, kind: RowKind, step: float
+) -> float:
+    """Keep the hubs' share within what the rows show. If it was low, the next ranks' may be too."""
+    stride = -(-len(modelled) // _FOLLOWERS)
+    followers = _weights(broadcast, kind, np.arange(0, len(modelled), stride), _HUBS)
+    seen, error = (stride**2 * part for part in _seen_overlaps(followers.astype(float), step, kind))
+    error += 2 * kind.variance * math.sqrt(max(seen, 0) * stride * len(modelled)) + abs(seen) / 50
+    guess = float(modelled[:_HUBS].sum())
+    hubs = max(min(guess, seen + 2 * error), seen - 2 * error, 0)
+    return hubs + float(modelled[_HUBS:].sum()) * min(max(hubs / max(guess, 1), 1), 2)
+
+
+def _seen_overlaps(
+    weights: NDArray[np.floating], step: float, kind: RowKind
+) -> tuple[float, float]:
+    """Σc² among the columns, from the rows' 4-cycles, and its standard error with no edges."""
+    paths = weights.T @ weights
     np.fill_diagonal(paths, 0)
-    squares = core * core
+    squares = weights * weights
     one_reader = (squares.sum(axis=1, dtype=float) ** 2).sum() - _sum_of_squares(squares)
     cycles = (_sum_of_squares(paths) - float(one_reader)) / 2
-    return cycles * step**4 - 2 * variance**2 * math.sqrt(math.comb(len(core), 4))
+    readers, tops = weights.shape
+    tuples = sum(k * math.comb(max(readers - k - 1, 0), 2) for k in range(tops))
+    return cycles * step**4, 2 * kind.variance**2 * math.sqrt(tuples)
 
 
-def _sum_of_squares(values: NDArray[np.float32]) -> float:
+def _sum_of_squares(values: NDArray[np.floating]) -> float:
     return float(np.einsum("ij,ij->", values, values, dtype=float))
