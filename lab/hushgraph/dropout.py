@@ -7,10 +7,14 @@ from hushgraph.graph import Ints
 from hushgraph_protocol import Randomness
 
 
-def rounds_answered(users: int, rounds: int, dropout: float, rng: Randomness) -> Ints:
-    """For each user. Before each round, the share `dropout` of those who remain vanish."""
+def check_dropout(dropout: float) -> None:
     if not 0 <= dropout < 1:
         raise InputError(f"dropout is a share, at least 0 and under 1, not {dropout}")
+
+
+def rounds_answered(users: int, rounds: int, dropout: float, rng: Randomness) -> Ints:
+    """For each user. Before each round, the share `dropout` of those who remain vanish."""
+    check_dropout(dropout)
     if not dropout:
         return np.full(users, rounds)
     answered, remaining = np.zeros(users, np.int64), np.arange(users)

@@ -14,7 +14,6 @@ MAX_WAIT_SECONDS = 30.0
 MAX_REPORTS_A_PAGE = 1_000
 
 User = Annotated[int, Field(ge=0, lt=limits.MAX_USERS)]
-RoundNumber = Annotated[int, Field(ge=1, le=1_000)]
 Purpose = Literal["setup", "round", "waits", "retries"]
 
 

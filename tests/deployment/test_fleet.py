@@ -1,6 +1,5 @@
 import json
 import sqlite3
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -14,6 +13,7 @@ from hushgraph.deployment.worker import Hosting, Part, Seat, host
 from hushgraph_client import Ledger
 from hushgraph_protocol import Settings
 from support.collector import collector_in_process
+from support.dask_cluster import dask_cluster
 
 RANKED = Settings(protocol="ranked")
 
@@ -90,21 +90,13 @@ def test_a_worker_takes_over_a_part_that_another_lets_go(collector, until, tmp_p
         assert hosting.result().status.result.reported == [10]
 
 
-def test_a_fleet_runs_on_a_dask_scheduler_with_two_workers(
-    collector, start, finish, until, tmp_path
-):
-    dask = (sys.executable, "-m", "dask")
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json")
-    start(*dask, "scheduler", "--port", 0, "--dashboard-address", "127.0.0.1:0", *local)
-    workers = [start(*dask, "worker", "--nthreads", 1, "--no-nanny", *local) for _ in range(2)]
-    for worker in workers:
-        assert any("Registered to" in line for line in worker.stderr)
-    address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
+def test_a_fleet_runs_on_a_dask_scheduler_with_two_workers(collector, start, finish, tmp_path):
     created = collector.analyst.create(RANKED, users=60)
     write_invites(tmp_path / "invites.csv", collector.analyst.invites(created))
 
     command = ("hushgraph", "fleet", "ba:60:4", "--invites", "invites.csv", "--json")
-    result = json.loads(finish(start(*command, "--scheduler", address, "--workers", 5))[0])
+    with dask_cluster(tmp_path) as address:
+        result = json.loads(finish(start(*command, "--scheduler", address, "--workers", 5))[0])
 
     assert (result["workers"], result["clients"], result["reported"]) == (2, 60, [60, 60])
     assert result["truth"]["triangles"] == exact("ba:60:4").triangles

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from hushgraph.dropout import check_dropout
 from hushgraph.errors import InputError
 from hushgraph.planning.accuracy import STATISTICS, expected_errors
 from hushgraph.planning.population import Population, Shape
@@ -66,8 +67,7 @@ def plan(
     `statistic`, such as 0.05, for which to find the ε. `degree_bound` is the public bound that the
     other commands call `max_degree`.
     """
-    if not 0 <= dropout < 1:
-        raise InputError(f"dropout is a share, at least 0 and under 1, not {dropout}")
+    check_dropout(dropout)
     if target_error is not None and not 0 < target_error < 1:
         raise InputError(
             f"the target error is a share above 0 and under 1, as 0.05 is 5%, not {target_error:g}"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hushgraph.counts import count
+from hushgraph.dropout import check_dropout
 from hushgraph.errors import InputError
 from hushgraph.graph import Graph
 from hushgraph.plugins import ProtocolSpec
@@ -51,8 +52,7 @@ def simulate(
     """
     if not 1 <= trials <= MAX_TRIALS:
         raise InputError(f"trials must be from 1 to {MAX_TRIALS:,}, not {trials}")
-    if not 0 <= dropout < 1:
-        raise InputError(f"dropout is a share, at least 0 and under 1, not {dropout}")
+    check_dropout(dropout)
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     whole = read_graph(graph, format=format, columns=columns)
