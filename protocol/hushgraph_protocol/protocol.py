@@ -80,7 +80,7 @@ class Protocol(ABC):
     Options: ClassVar[type[Options]] = Options
     """What `--set` can change. The values are in `self.options`, and in the study's terms."""
     flags: ClassVar[Sequence[str]] = ()
-    """The options of a built-in protocol that the commands also take as flags of their own."""
+    """The options that `plan` shows. If `auto` can choose the protocol, each is a flag too."""
     statistics: ClassVar[Sequence[Statistic]] = ()
     """The statistics that it estimates and the common table lacks."""
     audit_cases: ClassVar[Sequence[AuditCase]] = (AuditCase(),)

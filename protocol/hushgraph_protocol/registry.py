@@ -1,6 +1,8 @@
 """The table of protocols, and the way from a name to its class."""
 
+from collections.abc import Iterator, Mapping
 from functools import cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from hushgraph_protocol.core.cases import AuditCase
@@ -8,18 +10,6 @@ from hushgraph_protocol.errors import InvalidStudy
 from hushgraph_protocol.protocol import Protocol
 from hushgraph_protocol.protocols import auto
 from hushgraph_protocol.protocols.combined import combine
-from hushgraph_protocol.protocols.degrees import Degrees
-from hushgraph_protocol.protocols.flipped_list import FlippedList
-from hushgraph_protocol.protocols.groups import GroupCounts
-from hushgraph_protocol.protocols.local_rr_degrees import LocalRRDegrees
-from hushgraph_protocol.protocols.mutual_pairs import MutualPairs
-from hushgraph_protocol.protocols.mutual_pairs_nominations import MutualPairsAndNominations
-from hushgraph_protocol.protocols.published.local_lap import LocalLap
-from hushgraph_protocol.protocols.published.local_rr import LocalRR
-from hushgraph_protocol.protocols.published.rivals.arr import ArrTwoRounds
-from hushgraph_protocol.protocols.published.rivals.group_rr import GroupRR
-from hushgraph_protocol.protocols.published.two_rounds import TwoRounds, TwoRoundsLap
-from hushgraph_protocol.protocols.ranked import Ranked
 from hushgraph_protocol.statistics.table import describe
 from hushgraph_protocol.wire.parameters import Parameters
 
@@ -28,21 +18,41 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "hushgraph.protocols"
 
-BUILT_IN: dict[str, type[Protocol]] = {
-    "ranked": Ranked,
-    "flipped-list": FlippedList,
-    "local-rr+degrees": LocalRRDegrees,
-    "degrees": Degrees,
-    "groups": GroupCounts,
-    "mutual-pairs": MutualPairs,
-    "mutual-pairs+nominations": MutualPairsAndNominations,
-    "local-lap": LocalLap,
-    "local-rr": LocalRR,
-    "local-2rounds": TwoRounds,
-    "local-2rounds+lap": TwoRoundsLap,
-    "arr-2rounds": ArrTwoRounds,
-    "group-rr": GroupRR,
-}
+
+class _Imported(Mapping[str, type[Protocol]]):
+    """Classes by name. A study runs one protocol, so each is imported when it is first wanted."""
+
+    def __init__(self, places: Mapping[str, str]) -> None:
+        self._places = places
+
+    def __getitem__(self, name: str) -> type[Protocol]:
+        found: type[Protocol] = resolve_name(f"hushgraph_protocol.protocols.{self._places[name]}")
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+BUILT_IN = _Imported(
+    {
+        "ranked": "ranked:Ranked",
+        "flipped-list": "flipped_list:FlippedList",
+        "local-rr+degrees": "local_rr_degrees:LocalRRDegrees",
+        "degrees": "degrees:Degrees",
+        "groups": "groups:GroupCounts",
+        "mutual-pairs": "mutual_pairs:MutualPairs",
+        "mutual-pairs+nominations": "mutual_pairs_nominations:MutualPairsAndNominations",
+        "local-lap": "published.local_lap:LocalLap",
+        "local-rr": "published.local_rr:LocalRR",
+        "local-2rounds": "published.two_rounds:TwoRounds",
+        "local-2rounds+lap": "published.two_rounds:TwoRoundsLap",
+        "arr-2rounds": "published.rivals.arr:ArrTwoRounds",
+        "group-rr": "published.rivals.group_rr:GroupRR",
+    }
+)
 
 # Each part has its own audit cases. These add the two ways in which parts share a round.
 AUDITED_COMBINATIONS = {

@@ -41,11 +41,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Imports make many objects and no garbage, so collecting during them only slows the start.
+        # Imports make many objects and no garbage, so searching them only slows the command.
         gc.disable()
         try:
             module = importlib.import_module(f"{__name__}.{cmd_name}")
         finally:
+            gc.freeze()
             gc.enable()
         command: click.Command = module.command
         return command

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hushgraph.cli import options
-from hushgraph_protocol.registry import BUILT_IN
+from hushgraph_protocol.protocols import auto
 
 
 def _store(ctx: click.Context, name: str, value: str) -> None:
@@ -29,10 +29,10 @@ def _take_flag(ctx: click.Context, param: click.Parameter, value: str | None) ->
 
 
 def _flags() -> list[Callable[[Any], Any]]:
-    """Short forms of `--set`, for the options that the built-in protocols put forward."""
+    """Short forms of `--set`, for the options that `auto`'s protocols put forward."""
     described = {
         name: protocol.Options.model_fields[name].description
-        for protocol in BUILT_IN.values()
+        for protocol in auto.CHOICES
         for name in protocol.flags
     }
     return [

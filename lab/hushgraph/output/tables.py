@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tabulate import tabulate
-
 from hushgraph.output.text import printable
 
 if TYPE_CHECKING:
@@ -32,6 +30,8 @@ class Table:
         return self._laid_out("html")
 
     def _laid_out(self, style: str) -> str:
+        from tabulate import tabulate  # slow to import, and JSON has no table
+
         header, *rows = (list(map(printable, row)) for row in (self.header, *self.rows))
         sides = ["left" if column < self.labels else "right" for column in range(len(header))]
         return str(tabulate(rows, header, style, disable_numparse=True, colalign=sides))

@@ -1,7 +1,5 @@
 """A simulation's tables in LaTeX, for the booktabs package."""
 
-from tabulate import tabulate
-
 from hushgraph.output.tables import Table
 from hushgraph_client.text import one_line
 
@@ -10,6 +8,8 @@ _SYMBOLS = str.maketrans({"ε": r"$\varepsilon$", "→": r"$\rightarrow$", "±":
 
 
 def latex_table(table: Table, comment: str) -> str:
+    from tabulate import tabulate  # slow to import
+
     header, *rows = ([one_line(cell) for cell in row] for row in (table.header, *table.rows))
     sides = ["left" if column < table.labels else "right" for column in range(len(header))]
     body = tabulate(rows, header, "latex_booktabs", disable_numparse=True, colalign=sides)
