@@ -45,3 +45,11 @@ def chunks(sizes: Ints, limit: int = CHUNK) -> Iterator[slice]:
         last = max(first + 1, int(starts.searchsorted(starts[first] + limit, "right")) - 1)
         yield slice(first, last)
         first = last
+
+
+def distinct(values: Ints) -> Ints:
+    """The distinct values, ascending. Sorts `values` in place; far quicker than `np.unique`."""
+    values.sort()
+    fresh = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=fresh[1:])
+    return values if fresh.all() else values[fresh]

@@ -7,7 +7,7 @@ from typing import overload
 import numpy as np
 
 from hushgraph.errors import InputError
-from hushgraph_protocol.arrays import Ints
+from hushgraph_protocol.arrays import Ints, distinct
 from hushgraph_protocol.core.partition import Partition
 
 MAX_USERS = 20_000_000
@@ -103,14 +103,6 @@ def check_not_noisy(attributes: Iterable[object]) -> None:
         raise InputError(
             "it is a noisy network, in which many ties are false. Give it to `hushgraph analyse`."
         )
-
-
-def distinct(values: Ints) -> Ints:
-    """The distinct values, ascending. Sorts `values` in place; far quicker than `np.unique`."""
-    values.sort()
-    fresh = np.ones(len(values), dtype=bool)
-    np.not_equal(values[1:], values[:-1], out=fresh[1:])
-    return values if fresh.all() else values[fresh]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ def deconvolve(chances: Floats, seen: Ints, start: Floats, steps: int) -> Floats
     `seen[j]` users sent report `j`, and the true value `i` gives it with a chance in proportion to
     `chances[i, j]`. Run to its end, EM fits the noise with spikes, so few steps are best.
     """
-    shares = start
+    shares, sent = start, seen / seen.sum()
     for _ in range(steps):
-        shares = shares * (chances @ (seen / (shares @ chances)) / seen.sum())
+        shares = shares * (chances @ (sent / (shares @ chances)))
     return shares

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Floats, Ints
+from hushgraph_protocol.arrays import Floats, Ints, distinct
 from hushgraph_protocol.errors import InvalidStudy
 from hushgraph_protocol.statistics.truth.whole_graph import WholeGraph
 
@@ -173,4 +173,4 @@ class Population:
 def _class_bounds(users: int) -> Ints:
     """Hubs get a class each, since they can carry much of a total."""
     bounds = np.concatenate([np.geomspace(1, users, 64), np.linspace(0, users, 40)])
-    return np.unique(np.rint(bounds).astype(np.int64))
+    return distinct(np.rint(bounds).astype(np.int64))

@@ -67,22 +67,20 @@ class Flips(Mechanism[TrueRows]):
         return np.packbits(bits, bitorder="little")
 
     def draw(self, users: Ints, request: TrueRows, rng: Randomness) -> Bytes:
-        """A word's top byte nearly always settles a 0, so the rest is drawn only where needed."""
+        """A word's top byte nearly always settles its cell, so the rest is drawn only on a tie."""
         sizes, ones, starts = request.sizes, request.ones, starts_of(request.sizes)
-        packed, top_of_bar = np.empty(starts[-1], np.uint8), int(self._bars[0]) >> 56
+        packed = np.empty(starts[-1], np.uint8)
         for part in chunks(sizes):
             first, last = starts[part.start], starts[part.stop]
             owners, columns = np.repeat(users[part], sizes[part]), ranges(0, sizes[part])
             words = rng.within("top").words(owners, columns)
             tops = words.astype("<u8", copy=False).view(np.uint8)
-            bits, unsettled = tops > top_of_bar, tops == top_of_bar
             filled = ones[slice(*ones.searchsorted([8 * first, 8 * last]))] - 8 * first
-            unsettled[filled] = True
-            cells = np.flatnonzero(unsettled)
-            truth = np.zeros(len(cells), np.int64)
-            truth[cells.searchsorted(filled)] = 1
-            slots = 8 * columns[cells >> 3] + (cells & 7)
-            bits[cells] = self._settle(tops[cells], owners[cells >> 3], slots, truth, rng)
+            truth = np.zeros(len(tops), np.uint8)
+            truth[filled] = 1
+            bits, ties = self._by_top_byte(tops, truth)
+            slots = 8 * columns[ties >> 3] + (ties & 7)
+            bits[ties] = self._settle(tops[ties], owners[ties >> 3], slots, truth[ties], rng)
             packed[first:last] = np.packbits(bits, bitorder="little")
         return packed
 
@@ -90,11 +88,15 @@ class Flips(Mechanism[TrueRows]):
         """Single cells, for a simulation. A repeatable source gives just what `sample` would."""
         words = rng.within("top").words(users, slots >> 3)
         tops = (words >> ((slots & 7) << 3).astype(np.uint64)).astype(np.uint8)
-        tops_of_bars = (self._bars >> 56).astype(np.uint8)[truth]
-        bits: Bytes = (tops > tops_of_bars).view(np.uint8)
-        ties = np.flatnonzero(tops == tops_of_bars)
+        bits, ties = self._by_top_byte(tops, truth.astype(np.uint8))
         bits[ties] = self._settle(tops[ties], users[ties], slots[ties], truth[ties], rng)
         return bits
+
+    def _by_top_byte(self, tops: Bytes, truth: Bytes) -> tuple[Bytes, Ints]:
+        """The bits, and the cells whose top byte ties with their bar's."""
+        for_zero, for_one = (self._bars >> 56).astype(np.uint8)
+        tops_of_bars = for_zero ^ (for_zero ^ for_one) * truth
+        return (tops > tops_of_bars).view(np.uint8), np.flatnonzero(tops == tops_of_bars)
 
     @property
     def _bars(self) -> Words:
@@ -102,7 +104,9 @@ class Flips(Mechanism[TrueRows]):
         flipped = self.chance << (64 - self.precision)
         return np.array([2**64 - flipped, flipped], np.uint64)
 
-    def _settle(self, tops: Bytes, users: Ints, slots: Ints, truth: Ints, rng: Randomness) -> Bytes:
+    def _settle(
+        self, tops: Bytes, users: Ints, slots: Ints, truth: Ints | Bytes, rng: Randomness
+    ) -> Bytes:
         words = tops.astype(np.uint64) << 56 | rng.within("rest").words(users, slots) >> 8
         bits: Bytes = (words >= self._bars[truth]).view(np.uint8)
         return bits

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from hushgraph.errors import InputError
 from hushgraph.graphs import graph as graphs
-from hushgraph.graphs.graph import Graph, NumberNames, Reading, counted, distinct
+from hushgraph.graphs.graph import Graph, NumberNames, Reading, counted
 from hushgraph.graphs.options import ReadOptions
 from hushgraph.graphs.tie_values import check_values
-from hushgraph_protocol.arrays import Ints
+from hushgraph_protocol.arrays import Ints, distinct
 
 Array = NDArray[Any]
 

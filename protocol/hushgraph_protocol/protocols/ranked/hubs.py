@@ -55,7 +55,8 @@ def _overlaps(rows: PublishedRows, tiers: int, gain: float) -> Floats:
     for tier in range(tiers):
         ties = below[:, tier * _READERS_A_TIER : (tier + 1) * _READERS_A_TIER]
         common += 2**tier * (ties @ ties.T)
-        twice += 4**tier * (ties**2 @ ties.T**2)
+        squares = ties**2
+        twice += 4**tier * (squares @ squares.T)
         pairs = common**2 - twice
         noise = twice * (2 * twice + 4 * np.maximum(pairs, 0))
         found[0, tier] = (pairs * stands_for).sum(axis=0) @ in_part

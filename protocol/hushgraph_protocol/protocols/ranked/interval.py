@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Floats, Ints
+from hushgraph_protocol.arrays import Floats, Ints, distinct
 from hushgraph_protocol.estimators.deconvolution import deconvolve
 from hushgraph_protocol.forecasts.population import Population, Shape
 from hushgraph_protocol.protocols.degrees import choose
@@ -113,7 +113,8 @@ def _degrees_to_try(design: Design, noisy: Ints) -> Floats:
     step, ladder = design.options.degree_step, design.ladder
     small = np.rint(np.geomspace(1, 2 * step + 1, _SMALL_DEGREES)) - 1
     in_use = ladder.degrees[np.flatnonzero(np.bincount(ladder.encode(noisy)))]
-    return np.unique(np.minimum([*small, *in_use[in_use > 2 * step]], design.teams.users - 1))
+    tried = np.minimum([*small, *in_use[in_use > 2 * step]], design.teams.users - 1)
+    return distinct(tried.astype(np.int64)).astype(float)
 
 
 def _joint_variance(model: ErrorModel, site: Answers, concentration: float) -> float:

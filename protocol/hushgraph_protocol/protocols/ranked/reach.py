@@ -13,14 +13,15 @@ entry have reaches at most 1 apart, and sums at most the mean of the two reaches
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Floats, Ints, chunks, starts_of
+from hushgraph_protocol.arrays import Floats, Ints, chunks, run_sums, starts_of
 from hushgraph_protocol.core.lists import FriendLists
 from hushgraph_protocol.protocols.ranked.batches import ENTRIES_AT_ONCE, batches
 from hushgraph_protocol.protocols.ranked.broadcast import RankedBroadcast
-from hushgraph_protocol.protocols.ranked.weights import PublishedRows
+from hushgraph_protocol.protocols.ranked.weights import PublishedRows, Weights
 
 # The pulls of this many weights at once still fit the processor's cache.
 _WEIGHTS_AT_ONCE = 1 << 17
@@ -86,33 +87,31 @@ def _sums(higher: FriendLists, rows: PublishedRows) -> Ints:
 
 
 def _sums_and_largest_pulls(higher: FriendLists, rows: PublishedRows) -> tuple[Ints, Ints]:
-    largest = np.zeros(len(higher.users), np.int64)
     everyone = np.arange(higher.users.max(), dtype=np.int64)
     friends, entries = _distinct(higher.friends, len(everyone))
     if 2 * len(friends) > len(everyone):
         # Both ends' rows are read either way, so all the pairs cost no more than half of them.
         friends, entries = everyone, higher.friends
     weights = rows.among(everyone).between(friends, everyone)
-    by_entry = np.zeros(len(entries), np.int64)
-    for users in _alike(higher):
-        above = higher.users[users]
-        own = higher.starts[users] + np.arange(higher.degrees[users[0]])[:, None]
-        pulls = weights[entries[own], : above[-1]].sum(axis=0, dtype=np.int32)
-        by_entry[own] = pulls[np.arange(len(users)), higher.friends[own]]
-        is_above = everyone[: above[-1]] < above[:, None]
-        largest[users] = np.abs(pulls, out=pulls).max(axis=1, where=is_above, initial=0)
-    sums = np.diff(starts_of(by_entry)[higher.starts]) // 2
-    return sums, largest
+    pulls = _pulls(FriendLists(higher.users, higher.starts, entries), weights)
+    sums = run_sums(pulls[higher.rows, higher.friends].astype(np.int64), higher.starts) // 2
+    pulls *= everyone.astype(np.int32) < higher.users.astype(np.int32)[:, None]
+    return sums, np.abs(pulls, out=pulls).max(axis=1, initial=0).astype(np.int64)
 
 
-def _alike(higher: FriendLists) -> list[Ints]:
-    """The users with any friends above, in small groups of one `|S|`, from the top rank down."""
+def _pulls(higher: FriendLists, weights: Weights) -> Weights:
+    """A row for each user: the sum of its friends' rows of `weights`, as far as its own rank."""
+    pulls = np.zeros((len(higher.users), weights.shape[1]), np.int32)
+    # Users of one `|S|` are added up together, a few at a time.
     order = np.lexsort((higher.users, higher.degrees)).astype(np.int64)
-    order = order[higher.degrees[order] > 0]
-    sizes = higher.degrees[order]
-    work = np.cumsum(sizes * higher.users[order]) // _WEIGHTS_AT_ONCE
-    cuts = np.flatnonzero(np.diff(sizes) | np.diff(work)) + 1
-    return np.split(order, cuts) if len(order) else []
+    alike = higher.select(order)
+    work = np.cumsum(alike.degrees * alike.users) // _WEIGHTS_AT_ONCE
+    cuts = np.flatnonzero(np.diff(alike.degrees) | np.diff(work)) + 1
+    for first, last in pairwise([0, *cuts.tolist(), len(order)]):
+        friends = alike.friends[alike.starts[first] : alike.starts[last]].reshape(last - first, -1)
+        above = alike.users[last - 1]
+        pulls[order[first:last], :above] = weights[friends.T, :above].sum(axis=0, dtype=np.int32)
+    return pulls
 
 
 def _distinct(ranks: Ints, limit: int) -> tuple[Ints, Ints]:

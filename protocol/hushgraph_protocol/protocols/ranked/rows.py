@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hushgraph_protocol.arrays import Ints, Mask, Words, starts_of
+from hushgraph_protocol.arrays import Ints, Mask, Words, distinct, starts_of
 from hushgraph_protocol.core.lists import FriendLists
 from hushgraph_protocol.core.randomness import GOLDEN, Randomness, scramble
 from hushgraph_protocol.mechanisms.flips import Flips
@@ -57,8 +57,7 @@ class TeamRows(RowFormat):
             owned = mates.keep(self._owns(mates.holders, mates.friends))
             cells = self.cells(owned.holders, owned.friends, np.repeat(codes[part], owned.degrees))
             cells += np.repeat(8 * starts[part], owned.degrees)
-            cells.sort()
-            ones.append(cells.compress(np.diff(cells, prepend=-1) > 0))
+            ones.append(distinct(cells))
         return PackedRows(starts, self.flips.sample(lists.users, sizes, np.concatenate(ones), rng))
 
     def owners(self, first: Ints, second: Ints) -> Ints:

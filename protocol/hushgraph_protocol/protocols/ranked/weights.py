@@ -75,8 +75,9 @@ class PairWeights:
         owns = first_owns(
             self._positions.take(first), self._positions.take(second), self._team_size
         )
-        owners = np.where(owns, first, second)
-        return self._read(owners, first + second - owners).astype(np.int64)
+        # `np.where` is slow at choices that cannot be foreseen.
+        swap = (first - second) * owns
+        return self._read(second + swap, first - swap).astype(np.int64)
 
     def between(self, first: Ints, second: Ints) -> Weights:
         """A row for each of `first` and a column for each of `second`, with 0 for one user."""
@@ -87,11 +88,14 @@ class PairWeights:
     def owned(self, owners: Ints, others: Ints) -> Weights:
         """As `between`, but with 0 too for the pairs that are in the rows of `others`."""
         weights = np.empty((len(owners), len(others)), np.int32)
-        step = max(CHUNK // max(len(others), 1), 1)
-        for at in range(0, len(owners), step):
-            some = owners[at : at + step, None]
-            owns = first_owns(self._positions[some], self._positions[others], self._team_size)
-            np.multiply(self._read(some, others), owns, out=weights[at : at + step])
+        step, is_full = max(CHUNK // max(len(others), 1), 1), self._is_full.take(owners)
+        for alike in np.flatnonzero(is_full), np.flatnonzero(~is_full):
+            for at in range(0, len(alike), step):
+                rows = alike[at : at + step]
+                some = owners[rows, None]
+                read = self._read(some, others)
+                read *= first_owns(self._positions[some], self._positions[others], self._team_size)
+                weights[rows] = read
         return weights
 
     def _read(self, owners: Ints, others: Ints) -> Weights:
@@ -108,18 +112,19 @@ class PairWeights:
         return weights
 
     def _cells_of(self, owners: Ints, others: Ints) -> Ints:
-        is_full = self._is_full.take(owners)
-        if not (all_full := is_full.all()):
-            hashed = hashed_cells(
-                self._tags.take(owners), self._tags.take(others), self._cells.take(owners)
-            )
-            if not is_full.any():
-                return hashed
-        seats = steps_round(self._positions[owners], self._positions[others], self._team_size) - 1
-        if all_full:
-            return seats.astype(np.int64)
-        np.copyto(hashed, seats, where=is_full)
-        return hashed
+        """Where the rows are not all of one kind, the pairs must come as two flat arrays."""
+        full = np.flatnonzero(self._is_full.take(owners))
+        if len(full) == owners.size:
+            return self._seats(owners, others).astype(np.int64)
+        tags = self._tags.take(owners), self._tags.take(others)
+        cells = hashed_cells(*tags, self._cells.take(owners))
+        if len(full):
+            cells[full] = self._seats(owners.take(full), others.take(full))
+        return cells
+
+    def _seats(self, owners: Ints, others: Ints) -> Positions:
+        ends = self._positions.take(owners), self._positions.take(others)
+        return steps_round(*ends, self._team_size) - 1
 
 
 def _count_ones(data: Bytes, firsts: Ints, sizes: Ints) -> Ints:

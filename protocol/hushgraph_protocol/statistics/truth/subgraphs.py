@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Ints, Mask, chunks, ranges, run_sums
+from hushgraph_protocol.arrays import Ints, Mask, chunks, distinct, ranges, run_sums
 from hushgraph_protocol.core.lists import FriendLists
 
 # Paths that are examined at once, which bounds the memory.
@@ -22,9 +22,7 @@ def tied_pairs(lists: FriendLists) -> tuple[Ints, Ints, Ints, Iterator[tuple[Int
     The state is 1 if the first names the second, plus 2 if the second names the first.
     """
     keys = _keys(lists)
-    # Sorting is far quicker than np.union1d, which hashes.
-    merged = np.sort(np.concatenate([keys, lists.friends << 32 | lists.holders]))
-    merged = merged[np.diff(merged, prepend=-1) > 0]
+    merged = distinct(np.concatenate([keys, lists.friends << 32 | lists.holders]))
     starts = merged.searchsorted(np.arange(len(lists.starts)) << 32)
     upward, users = _by_degree(FriendLists(lists.users, starts, merged & 0xFFFFFFFF))
     lower, higher = users[upward.holders], users[upward.friends]

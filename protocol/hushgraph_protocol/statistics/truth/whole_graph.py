@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ class WholeGraph:
     group_names: Sequence[str] = ()
     group_of: Ints | None = None
     site_of: Ints | None = None
+    _stars: dict[int, int] = field(default_factory=dict, init=False, repr=False)
 
     def among(self, users: Ints) -> "WholeGraph":
         """The graph among these users, who are in ascending order, numbered afresh."""
@@ -69,7 +70,9 @@ class WholeGraph:
         return len(self._users_by_degree) - 1
 
     def stars(self, k: int) -> int:
-        return _sum_of_choices(self._users_by_degree, k)
+        if k not in self._stars:
+            self._stars[k] = _sum_of_choices(self._users_by_degree, k)
+        return self._stars[k]
 
     def in_stars(self, k: int) -> int:
         return _sum_of_choices(np.bincount(np.bincount(self.lists.friends)), k)
