@@ -20,6 +20,7 @@ from hushgraph_protocol import (
     limits,
 )
 from hushgraph_protocol.core.randomness import Noiseless
+from hushgraph_protocol.mechanisms import geometric
 from hushgraph_protocol.mechanisms.flips import Flips
 from hushgraph_protocol.mechanisms.smooth import SmoothNoise
 
@@ -120,6 +121,59 @@ def test_laplace_agrees_with_opendp(sensitivity, epsilon):
     ours = noise.sample(np.zeros(40_000, np.int64), SystemRandomness())
     cuts = cuts_for(1 / noise.rate)
     assert stats.chi2_contingency([tally(ours, cuts), tally(theirs, cuts)]).pvalue > UNLIKELY
+
+
+@pytest.mark.parametrize("rate", [Fraction(1, 40), Fraction(3, 2), Fraction(1, 2**70)])
+def test_a_geometric_draw_that_outgrows_its_digits_follows_the_law(monkeypatch, rate):
+    monkeypatch.setattr(geometric, "_SCALES_COVERED", Fraction(1, 4))
+    drawn = geometric.Geometric(rate).draw(np.arange(20_000), KeyedRandomness(3))
+    cuts = sorted({math.floor(k / rate / 4) for k in range(1, 17)})
+    at_most = [-math.expm1(-rate * (cut + 1)) for cut in cuts]
+    assert_drawn_from(tally(drawn, cuts), np.diff([0, *at_most, 1]))
+
+
+class OneCoin(Randomness):
+    """One coin's uniform number starts with these words. Every other coin comes up 0."""
+
+    def __init__(self, coin, words):
+        self.coin, self.left = coin, list(words)
+
+    def within(self, purpose):
+        return self
+
+    def words(self, users, slots=0):
+        words = np.full(np.broadcast(users, slots).shape, 2**64 - 4, np.uint64)
+        if self.left:
+            words[self.coin if words.ndim > 1 else 0] = self.left.pop(0)
+        return words
+
+
+@pytest.mark.parametrize("length", [1, 2, 3])
+@pytest.mark.parametrize("coin", [0, 3, 8, 9])
+def test_a_geometric_coin_changes_sides_at_just_its_chance(coin, length):
+    """At this rate there are 9 digits, and coin 9 says that the draw goes on."""
+    rate = Fraction(1, 20)
+    decay = sum((-rate * 2**coin) ** k / math.factorial(k) for k in range(300))
+    chance = decay / (1 + decay) if coin < 9 else decay
+    last_below = math.floor(chance * 2 ** (64 * length)) - 1
+    for number, expected in ((last_below, 2**coin), (last_below + 2, 0)):
+        words = [(number >> 64 * at) % 2**64 for at in reversed(range(length))]
+        drawn = geometric.Geometric(rate).draw(np.arange(1), OneCoin(coin, [*words, 2**63]))
+        assert drawn.tolist() == [expected]
+
+
+def test_large_laplace_noise_takes_no_more_words_than_small():
+    class Counted(SystemRandomness):
+        def words(self, users, slots=0):
+            asked[-1] += np.broadcast(users, slots).size
+            return KeyedRandomness(sum(asked)).words(users, slots)
+
+    asked, drawn = [], []
+    for _ in range(300):
+        asked.append(0)
+        drawn.append(int(Laplace(1, 0.1).sample(np.arange(1), Counted())[0]))
+    assert min(map(abs, drawn)) == 0 and max(map(abs, drawn)) > 30
+    assert len(set(asked)) == 1
 
 
 def test_a_vector_has_independent_noise_and_is_the_same_in_any_batch():

@@ -117,14 +117,14 @@ def _with_workers(
     """This process works too, so no time is lost while the others start."""
     sent: dict[Future[list[FinishedTrial]], int] = {}
     while tasks:
-        # Until near the end, each worker has its next task at hand.
-        wanted = others * (2 if len(tasks) > 2 * (others + 1) else 1)
-        while len(sent) < wanted and len(tasks) > 1:
-            at, some = tasks.popleft()
-            sent[executor.submit(experiments[at].run, some)] = at
         at, some = tasks.popleft()
-        yield from ((at, finished) for finished in experiments[at].run(some))
-        yield from _results([future for future in sent if future.done()], sent)
+        for trial in some:
+            # Until the very end, each worker has its next task at hand.
+            while tasks and len(sent) < others * (2 if len(tasks) > others else 1):
+                theirs, their_trials = tasks.popleft()
+                sent[executor.submit(experiments[theirs].run, their_trials)] = theirs
+            yield at, experiments[at].run([trial])[0]
+            yield from _results([future for future in sent if future.done()], sent)
     yield from _results(as_completed(sent), sent)
 
 

@@ -2,7 +2,7 @@
 
 Random 64-bit words are asked for by purpose, user and slot. A device ignores that address and reads
 the operating system. A simulation hashes it, so one batch of all users draws just what many batches
-of one would, however many words a rejection sampler takes.
+of one would, however many words a sampler takes.
 """
 
 import hashlib
