@@ -20,6 +20,7 @@ from hushgraph_protocol.protocols.combined import Combined
 from hushgraph_protocol.registry import build_settled, estimates, protocol_class
 from hushgraph_protocol.sites import Site
 from hushgraph_protocol.statistics.table import find
+from hushgraph_protocol.wire import download_cap
 from hushgraph_protocol.wire.groups import Grouping
 from hushgraph_protocol.wire.parameters import Parameters, Settings, Ties
 
@@ -128,7 +129,16 @@ def _with_own_shares(asked: Parameters) -> Protocol:
     chosen = protocol_class(asked.protocol)
     if not chosen.needs_groups:
         asked = asked.model_copy(update={"groups": None})
+    given = asked.options
+    if download_cap.OPTION not in chosen.Options.model_fields:
+        own = {name: value for name, value in given.items() if name != download_cap.OPTION}
+        asked = asked.model_copy(update={"options": own})
     protocol = chosen(chosen.settle(asked))
+    # Naming a protocol that promises no size lifts the usual cap, but not one that was given.
+    cap = download_cap.cap_in(given)
+    if download_cap.OPTION in given and len(protocol.rounds) > 1:
+        what = f"a round of {protocol.name}"
+        download_cap.check_fits(what, protocol.download_limit, cap, "leave out --protocol")
     for name in asked.measure or ():
         if not estimates(protocol, name):
             raise InvalidStudy(

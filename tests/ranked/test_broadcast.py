@@ -16,8 +16,8 @@ from hushgraph_protocol import (
     run_study,
 )
 from hushgraph_protocol.forecasts.population import Population, Shape
-from hushgraph_protocol.protocols.ranked.cap import HTTP_ALLOWANCE
 from hushgraph_protocol.protocols.ranked.degree_code import ladder_for
+from hushgraph_protocol.wire.download_cap import HTTP_ALLOWANCE
 from support.graphs import cliques, protocol_for
 
 GRAPH, RNG = hushgraph.read_graph("ba:200:8"), KeyedRandomness(2)

@@ -5,7 +5,7 @@ it validates as it would alone. So the parts' costs add up, and their sum is the
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -26,6 +26,7 @@ from hushgraph_protocol.protocol import FirstRound, LaterRound, Protocol
 from hushgraph_protocol.protocols import multipart
 from hushgraph_protocol.protocols.part_findings import PartFindings, best_parts
 from hushgraph_protocol.statistics.estimates import Findings
+from hushgraph_protocol.wire import download_cap
 from hushgraph_protocol.wire.parameters import Parameters
 from hushgraph_protocol.wire.reports import ReportFormat, Reports
 
@@ -65,11 +66,22 @@ class Combined(Protocol):
         """Each part settles itself, as if it had the share of ε that its `weight` suggests."""
         cls.options_in(parameters)
         total = sum(member.weight for member in cls.members.values())
+
+        def settled(name: str, given: Parameters) -> Protocol:
+            member = cls.members[name]
+            alone = cls._for_part(given, name, given.epsilon * member.weight / total, {})
+            return member(member.settle(alone))
+
+        rigid = {
+            name: settled(name, parameters)
+            for name, member in cls.members.items()
+            if download_cap.OPTION not in member.Options.model_fields
+        }
+        fitted = _with_room_left(parameters, rigid.values())
         options: dict[str, Any] = {}
         shares: dict[str, float] = {}
-        for name, member in cls.members.items():
-            alone = cls._for_part(parameters, name, parameters.epsilon * member.weight / total, {})
-            part = member(member.settle(alone))
+        for name in cls.members:
+            part = rigid.get(name) or settled(name, fitted)
             options |= part.options.model_dump(mode="json")
             shares |= {f"{name}.{step.name}": part.budget[step.name] for step in part.budget.steps}
         if parameters.split:
@@ -243,6 +255,14 @@ class Combined(Protocol):
         by_part = self._by_part([first]).items()
         found = [each for part, own in by_part if (each := part.evidence(own[0], everyone))]
         return JointEvidence(found) if len(found) > 1 else next(iter(found), None)
+
+
+def _with_room_left(parameters: Parameters, rigid: Iterable[Protocol]) -> Parameters:
+    """The cap, less what the parts that cannot shrink take of it."""
+    sizes = [part.download_limit for part in rigid if len(part.rounds) > 1]
+    taken = sum(sizes) + multipart.LENGTH_BYTES * (len(sizes) + 1)
+    room = download_cap.cap_in(parameters.options) - taken
+    return parameters.with_options(max_download=room) if sizes and room > 0 else parameters
 
 
 def _joined(parts: Sequence[Broadcast]) -> Broadcast:

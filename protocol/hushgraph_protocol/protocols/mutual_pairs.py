@@ -149,6 +149,10 @@ class MutualPairs(Protocol):
             ),
         ]
 
+    @property
+    def download_limit(self) -> int:
+        return self.download
+
     def _numbers(self) -> list[Number]:
         extent = self.parameters.users * self._yes + self.noise.extent
         return [Number("mutual", -extent, extent, unit=self._gain)]

@@ -93,7 +93,11 @@ def roster_digest(names: Sequence[str]) -> str:
 def encode_roster(names: Sequence[str]) -> tuple[bytes, str]:
     """The roster as it travels, and the digest of its text."""
     check_roster(names)
-    return zlib.compress(_text(names)), roster_digest(names)
+    return pack_roster(names), roster_digest(names)
+
+
+def pack_roster(names: Sequence[str]) -> bytes:
+    return zlib.compress(_text(names))
 
 
 def _text(names: Sequence[str]) -> bytes:

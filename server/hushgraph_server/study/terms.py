@@ -4,6 +4,7 @@ The analyst's own program settles the terms, so that invites hold a digest that 
 The collector does so only for a request that brings none.
 """
 
+import json
 import secrets
 from collections.abc import Sequence
 
@@ -11,10 +12,11 @@ from hushgraph_protocol import Grouping, InvalidStudy, Protocol, build, limits
 from hushgraph_protocol.core.partition import Partition
 from hushgraph_protocol.settling import settle_sites
 from hushgraph_protocol.sites import Site
+from hushgraph_protocol.wire.download_cap import cap_in, check_fits
 from hushgraph_protocol.wire.invite import DIGEST_DIGITS
 from hushgraph_protocol.wire.names import check_names
 from hushgraph_protocol.wire.parameters import Parameters
-from hushgraph_protocol.wire.roster import check_roster, roster_digest
+from hushgraph_protocol.wire.roster import check_roster, pack_roster, roster_digest
 from hushgraph_protocol.wire.terms import Terms, terms_digest
 from hushgraph_server.admin_messages import NewSite, NewStudy
 
@@ -46,7 +48,7 @@ def write_terms(wanted: NewStudy, sites: Sequence[Site]) -> list[NewSite]:
     """Each site's terms say nothing of any other site."""
     study = "".join(secrets.choice(_ID_ALPHABET) for _ in range(_ID_LENGTH))
     texts = wanted.model_dump(include={"title", "question", "contact", "consent"})
-    written = []
+    written, cap = [], cap_in(wanted.settings.options)
     for site in sites:
         assert site.protocol
         names = wanted.names
@@ -65,7 +67,16 @@ def write_terms(wanted: NewStudy, sites: Sequence[Site]) -> list[NewSite]:
         )
         hidden = site.protocol.parameters.groups if site.protocol.hides_groups else None
         written.append(NewSite(terms=terms.encode(), names=names, hidden_groups=hidden))
+        _check_downloads(written[-1], cap)
     return written
+
+
+def _check_downloads(site: NewSite, cap: int) -> None:
+    """Neither can shrink: a device needs every name that it might look up, and their groups."""
+    if site.names:
+        smaller = "divide the roster with --sites, or number its people with --users"
+        check_fits("the roster's names", len(pack_roster(site.names)), cap, smaller)
+    check_fits("the terms", len(json.dumps(site.terms)), cap, "use fewer groups or shorter texts")
 
 
 def site_protocol(terms: Terms, hidden_groups: Grouping | None) -> Protocol:

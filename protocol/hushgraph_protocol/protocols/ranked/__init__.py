@@ -33,7 +33,7 @@ from hushgraph_protocol.forecasts.expected import ExpectedError, RoundSizes
 from hushgraph_protocol.forecasts.population import Population
 from hushgraph_protocol.protocol import FirstRound, LaterRound, Protocol
 from hushgraph_protocol.protocols.degrees import SENDS_DEGREE
-from hushgraph_protocol.protocols.ranked import cap, forecast, liars, tuning
+from hushgraph_protocol.protocols.ranked import forecast, liars, tuning
 from hushgraph_protocol.protocols.ranked.answers import Answers
 from hushgraph_protocol.protocols.ranked.broadcast import RankedBroadcast
 from hushgraph_protocol.protocols.ranked.design import Design
@@ -44,6 +44,7 @@ from hushgraph_protocol.protocols.ranked.reach import tally
 from hushgraph_protocol.protocols.ranked.tuning import one_round_is_better
 from hushgraph_protocol.statistics.estimates import Findings
 from hushgraph_protocol.statistics.naming_everyone import naming_everyone
+from hushgraph_protocol.wire.download_cap import HTTP_ALLOWANCE
 from hushgraph_protocol.wire.parameters import OptionValue, Parameters
 from hushgraph_protocol.wire.reports import Number, ReportFormat, Reports
 
@@ -139,7 +140,7 @@ class Ranked(Protocol):
     @property
     def download_limit(self) -> int:
         promised, limit = self.options.max_download, limits.MAX_DOWNLOAD_BYTES
-        return min(promised - cap.HTTP_ALLOWANCE, limit) if promised else limit
+        return min(promised - HTTP_ALLOWANCE, limit) if promised else limit
 
     def _report_row(self, lists: FriendLists, rng: Randomness) -> Reports:
         degrees = self.degree.report(lists, rng)

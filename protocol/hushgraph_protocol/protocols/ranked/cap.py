@@ -9,9 +9,8 @@ from hushgraph_protocol.arrays import Floats
 from hushgraph_protocol.protocols.ranked.degree_code import ladder_for
 from hushgraph_protocol.protocols.ranked.head import EVERY_BYTE, CodeTable, most_packed
 from hushgraph_protocol.protocols.ranked.teams import Teams
+from hushgraph_protocol.wire.download_cap import HTTP_ALLOWANCE
 
-HTTP_ALLOWANCE = 1024
-"""The part of a cap that is set aside for the headers of a study's responses."""
 # A Huffman code's own table, and the length before it.
 _PACKING_BYTES = 30
 

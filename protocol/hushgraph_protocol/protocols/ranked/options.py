@@ -27,8 +27,8 @@ class RankedOptions(Options):
     max_download: ByteSize | None = Field(
         default=None,
         ge=1,
-        description="For ranked: the most that any user may download. It is 2MB unless you "
-        "give another, and a large roster's error is smaller with more.",
+        description="The most that one download may take: the terms, the roster or a round. It is "
+        "2MB unless you give another. With more, ranked's error on a large roster is smaller.",
     )
     rows: Literal["full", "sketch", "mixed"] | None = Field(
         default=None,

@@ -25,18 +25,19 @@ from hushgraph_protocol.protocols.ranked.options import (
 )
 from hushgraph_protocol.protocols.ranked.rows import row_lengths
 from hushgraph_protocol.protocols.ranked.teams import Teams
+from hushgraph_protocol.wire.download_cap import USUAL_CAP
 from hushgraph_protocol.wire.parameters import Parameters
 
 # The shuffle's error does not fall with ε, so past this one team is more accurate than two.
 TWO_TEAMS_UP_TO_EPSILON = 1.4
 # Lists that people write are short, so their own noise outweighs the shuffle's for longer.
 DIRECTED_TWO_TEAMS_UP_TO_EPSILON = 3.0
-# What any phone can afford, unless the analyst allows more.
-USUAL_MAX_DOWNLOAD = 2_000_000
 # Up to this many users every byte is cheap, and a noisy degree needs less of ε to rank them.
 SMALL_ROSTER = 2000
 # A team of this many has 8 kB of full rows. A sketch would save too little for the bias it brings.
 FULL_ROWS_UP_TO_MEMBERS = 360
+# Under a smaller cap than this, those rows and the head might not fit.
+_ROOM_FOR_FULL_ROWS = 12_000
 # Past this many users the error is so small that the bias of the narrowest rows would show.
 LARGE_ROSTER = 100_000
 # The same holds where the noise in a degree has a larger scale, and so hides how full a row is.
@@ -118,11 +119,12 @@ def _team_counts(parameters: Parameters, given: RankedOptions) -> range:
 
 def _filled(parameters: Parameters, given: RankedOptions, teams: int) -> Any:
     users, noise = parameters.users, 1 / budget_for(parameters, teams)["degree"]
-    wants_sketch = given.max_download or any(getattr(given, name) for name in SKETCH_OPTIONS)
+    is_tight = (given.max_download or USUAL_CAP) < _ROOM_FOR_FULL_ROWS
+    wants_sketch = is_tight or any(getattr(given, name) for name in SKETCH_OPTIONS)
     few_bytes = users <= FULL_ROWS_UP_TO_MEMBERS * teams and not wants_sketch
     usual = {
         "teams": teams,
-        "max_download": ByteSize(USUAL_MAX_DOWNLOAD),
+        "max_download": ByteSize(USUAL_CAP),
         "rows": "full" if few_bytes else "mixed",
         **_sketch(parameters, given, teams, noise),
         "degree_step": min(max(round(0.7 * noise), 1), users),
