@@ -67,7 +67,7 @@ class Geometric:
         # Both steps are correctly rounded, and with this many digits err by far less than 2^-bits.
         context, exponent = Context(prec=bits // 2), self._rate * 2**coin
         decay = Fraction(context.exp(context.divide(-exponent.numerator, exponent.denominator)))
-        return math.floor((decay / (1 + decay) if coin < self._digits else decay) * 2**bits)
+        return math.floor((decay / (1 + decay) if coin < self._digits else decay) * (1 << bits))
 
 
 # Sites of one size share it.
