@@ -3,6 +3,7 @@ import math
 import subprocess
 import sys
 from dataclasses import replace
+from statistics import median
 
 import networkx as nx
 import pytest
@@ -46,11 +47,17 @@ def test_true_figures_give_traffic_within_a_fifth_and_error_within_double(graph,
         **settings,
     )
     measured = hushgraph.simulate(graph, max_degree=bound, trials=40, seed=1, workers=1, **settings)
-    for forecast, series in zip(planned.results, measured.results, strict=True):
+    # A forecast's largest is that of one study, and a series gives the largest of all its trials.
+    single = [
+        hushgraph.simulate(graph, max_degree=bound, trials=1, seed=seed, **settings).results
+        for seed in range(3)
+    ]
+    for forecast, series, *studies in zip(planned.results, measured.results, *single, strict=True):
         assert forecast.protocol == series.protocol
         assert forecast.rounds == len(series.traffic.rounds)
         for way in ("upload", "download"):
-            expected = vars(getattr(series.traffic, way))
+            largest = median(getattr(study.traffic, way).max for study in studies)
+            expected = vars(getattr(series.traffic, way)) | {"max": largest}
             assert vars(getattr(forecast.traffic, way)) == pytest.approx(expected, rel=0.2)
         stayed = 300 * (1 - series.dropout) ** forecast.rounds
         assert forecast.egress > stayed * forecast.traffic.download.mean

@@ -46,7 +46,8 @@ def test_pooled_intervals_cover_and_are_no_wider_than_they_need_be(name, ties, w
     """Which end of a directed pair answers adds a variance that can only be bounded, and in
     sites as small and dense as these it is most of the error."""
     settings = Settings(protocol=name, epsilon=3, stars=[2])
-    found = benchmark("absence").scores(grouped(ties), settings, ["random"], 0, trials=100)
+    trials = 300 if name == "groups" else 100
+    found = benchmark("absence").scores(grouped(ties), settings, ["random"], 0, trials=trials)
     for statistic, score in found.items():
         assert score.coverage >= 0.9, statistic
         assert score.width < widest, statistic

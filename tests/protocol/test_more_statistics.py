@@ -205,7 +205,7 @@ def test_reciprocity_is_covered_and_its_truth_is_networkxs():
     assert truth["reciprocity"] == pytest.approx(nx.reciprocity(reference))
     matrix = nx.to_numpy_array(reference)
     assert truth["transitive_triplets"] == (matrix @ matrix * matrix).sum()
-    results = trials(graph, 200, measure=["reciprocity"], epsilon=2)
+    results = trials(graph, 800, measure=["reciprocity"], epsilon=2)
     assert coverage(results, "reciprocity", truth["reciprocity"]) >= 0.93
 
 

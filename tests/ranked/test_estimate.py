@@ -120,9 +120,12 @@ shape = cache(lambda name: SHAPES[name]())
 @pytest.mark.parametrize("epsilon", [0.5, 1, 4])
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_intervals_variance_is_near_the_exact_one(name, epsilon, benchmark):
-    exact = benchmark("ranked_exact").exact_parts(shape(name), epsilon=epsilon)
-    noise = noise_in([exact.protocol.answers(exact.reports)])
-    assert 0.95 < math.sqrt(noise.variance / exact.variance) < 1.5
+    """The interval's is itself an estimate, and noisiest at a small ε, so there it is averaged."""
+    ratios = []
+    for seed in range(3 if epsilon < 1 else 1):
+        exact = benchmark("ranked_exact").exact_parts(shape(name), seed, epsilon=epsilon)
+        ratios.append(noise_in([exact.protocol.answers(exact.reports)]).variance / exact.variance)
+    assert 0.95 < math.sqrt(np.mean(ratios)) < 1.5
 
 
 @pytest.mark.parametrize("ties", ["symmetric", "directed"])
@@ -130,7 +133,7 @@ def test_intervals_cover_the_truth_where_hubs_make_the_error_far_from_normal(tie
     graph = bipartite(1, 200)
     if ties == "directed":
         graph = benchmark("hard_graphs").graph_of(300, product(range(300), range(10)), True)
-    result = hushgraph.simulate(graph, protocol="ranked", ties=ties, trials=100, seed=0, workers=1)
+    result = hushgraph.simulate(graph, protocol="ranked", ties=ties, trials=250, seed=0, workers=1)
     for row in result.records():
         assert not row["defined"] or row["coverage"] >= 0.92, row
 

@@ -19,6 +19,7 @@ from hushgraph_protocol import (
 )
 from hushgraph_protocol.arrays import starts_of
 from hushgraph_protocol.core.partition import Partition
+from hushgraph_protocol.core.randomness import Noiseless
 from hushgraph_protocol.registry import BUILT_IN
 from hushgraph_protocol.runner import run_sites
 from hushgraph_protocol.settling import settle_sites
@@ -118,8 +119,9 @@ def test_sites_of_one_size_share_no_noise():
 def test_a_released_plug_ins_counts_add_and_its_means_are_not_added():
     school = School([20, 25, 30], directed=False)
     name = load_protocol(f"{PLUGINS / 'second_release.py'}:ScaledSums")
-    result = school.study(school.settled(protocol=name, epsilon=20)).result
-    assert result.estimates["triangles"].value == pytest.approx(school.whole.triangles, rel=0.3)
+    sites = school.settled(protocol=name, epsilon=20)
+    result = run_sites(sites, school.lists, Noiseless()).result
+    assert result.estimates["triangles"].value == pytest.approx(school.whole.triangles, rel=0.01)
     assert "triangles_each" not in result.estimates
     assert "how to add up triangles_each" in " ".join(result.notes)
 
