@@ -14,10 +14,10 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(MAKE) --no-print-directory --jobs 2 lint pytest
 
-# Tests run three at a time, since many wait on a server or a browser. NumPy's own threads would
+# Tests run four at a time, since many wait on a server or a browser. NumPy's own threads would
 # only fight over the cores.
-pytest: $(VENV)/.installed-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+pytest: $(VENV)/.compiled
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -39,6 +39,13 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e .
 	touch $@
 
+# uv installs the tests' libraries in a tenth of pip's time.
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[dev]'
+	$(INSTALL) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e '.[dev]'
+	touch $@
+
+# Importing the tests compiles what they use, once and not in each of pytest's processes.
+$(VENV)/.compiled: $(VENV)/.installed-dev
+	-$(BIN)/pytest --collect-only --quiet >/dev/null
 	touch $@

@@ -10,12 +10,27 @@ _TOOLS = {
     "NPM_CONFIG_USERCONFIG": ".npmrc",
     "NPM_CONFIG_CACHE": ".npm",
 }
-# Their files take longest. If one of them came last, the other processes would stand idle.
-_SLOW_AREAS = ("audit", "demo", "page", "plugins", "deployment", "docs", "server", "lab")
+# The slowest go first, or the other processes would stand idle at the end. The very first builds
+# the page, and the others that need it come late enough to find it in the cache.
+_FIRST = (
+    "page/test_browser",
+    "audit",
+    "plugins",
+    "deployment",
+    "docs",
+    "server",
+    "demo",
+    "page",
+    "lab",
+)
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.parent.name not in _SLOW_AREAS)
+    def place(item):
+        path = item.nodeid.removeprefix("tests/")
+        return next((at for at, each in enumerate(_FIRST) if path.startswith(each)), len(_FIRST))
+
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 PATIENCE = 60_000
+SHELL = "chromium-headless-shell"
 # Under this name a page on loopback is an insecure context, as a phone on plain HTTP is.
 INSECURE_HOST = "presenter.test"
 _SETTLE = "document.querySelector('.settling')?.classList.remove('settling')"
@@ -33,9 +34,10 @@ def require(*programs):
 
 @contextmanager
 def chromium():
-    require("chromium")
+    # The shell is the same engine with no window around it, and opens a page a second sooner.
+    require(program := SHELL if shutil.which(SHELL) else "chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which(program), args=FLAGS)
         yield browser
         browser.close()
 
