@@ -92,8 +92,7 @@ def _runtime_files() -> Files:
     libraries = {
         # Only the licences are kept of a package's metadata, and Pyodide would look for the rest.
         name.replace(".dist-info/", ".licence/"): contents
-        for wheel in downloads.WHEELS
-        for name, contents in downloads.wheel_files(wheel).items()
+        for name, contents in downloads.wheel_files().items()
         if name.endswith((".py", ".so", ".json")) or "LICENSE" in name or "/_data/" in name
         if not _UNUSED_IN_LIBRARIES.search(name)
     }
@@ -103,13 +102,16 @@ def _runtime_files() -> Files:
             for name in archive.namelist()
             if name.endswith(".py") and not _UNUSED_IN_STANDARD_LIBRARY.match(name)
         }
+    # Starting Pyodide takes seconds, so it compiles both at once.
+    compiled = _compiled(standard | libraries)
+    standard = {f"{name}c": compiled.pop(f"{name}c") for name in standard}
     # Pyodide wants a list of the packages that it could download, and here there are none.
     lock = json.loads(pyodide["pyodide-lock.json"]) | {"packages": {}}
     return {
         **{name: pyodide[name] for name in _PYODIDE_CORE},
         "pyodide-lock.json": json.dumps(lock).encode(),
-        _STANDARD_LIBRARY: _zipped(_compiled(standard)),
-        **_as_libraries(_compiled(libraries)),
+        _STANDARD_LIBRARY: _zipped(standard),
+        **_as_libraries(compiled),
     }
 
 

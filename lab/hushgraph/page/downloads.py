@@ -8,7 +8,7 @@ import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -87,17 +87,20 @@ def scratch_folder() -> Iterator[Path]:
 
 def npm_files(package: Package) -> Files:
     command = ["npm", "pack", "--ignore-scripts", f"{package.name}@{package.version}"]
-    with tarfile.open(_fetched(package, command)) as archive:
+    with tarfile.open(_fetched([package], command)[0]) as archive:
         opened = ((member.name, archive.extractfile(member)) for member in archive)
         return {PurePosixPath(name).name: file.read() for name, file in opened if file}
 
 
-def wheel_files(wheel: Package) -> Files:
+def wheel_files() -> Files:
     """hushgraph depends on pip for this, since an environment made by uv has none of its own."""
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
-    command += [*_PIP_TARGET, f"{wheel.name}=={wheel.version}"]
-    with zipfile.ZipFile(_fetched(wheel, command)) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+    command += [*_PIP_TARGET, *(f"{wheel.name}=={wheel.version}" for wheel in WHEELS)]
+    files: Files = {}
+    for path in _fetched(WHEELS, command):
+        with zipfile.ZipFile(path) as archive:
+            files |= {name: archive.read(name) for name in archive.namelist() if name[-1] != "/"}
+    return files
 
 
 def run(command: list[str], folder: Path, purpose: str) -> str:
@@ -113,20 +116,21 @@ def run(command: list[str], folder: Path, purpose: str) -> str:
     return done.stdout
 
 
-def _fetched(package: Package, command: list[str]) -> Path:
-    """The package's archive. `command` leaves it as the only file in an empty folder."""
-    cached = cache_folder() / f"{package.name}-{package.version}"
-    if cached.exists() and _sha256(cached) == package.sha256:
-        return cached
-    with scratch_folder() as folder:
-        run(command, folder, f"fetch {package.name} {package.version}")
-        (archive,) = folder.iterdir()
-        if _sha256(archive) != package.sha256:
-            raise InputError(
-                f"The registry's {package.name} {package.version} is not the file that hushgraph "
-                "was tested with, since its SHA-256 differs. No page was written."
-            )
-        return archive.replace(cached)
+def _fetched(packages: Sequence[Package], command: list[str]) -> list[Path]:
+    """The packages' archives. `command` leaves them as the only files in an empty folder."""
+    cached = {each: cache_folder() / f"{each.name}-{each.version}" for each in packages}
+    if not all(path.exists() and _sha256(path) == each.sha256 for each, path in cached.items()):
+        with scratch_folder() as folder:
+            run(command, folder, f"fetch {', '.join(each.name for each in packages)}")
+            by_hash = {_sha256(archive): archive for archive in folder.iterdir()}
+            for package, path in cached.items():
+                if package.sha256 not in by_hash:
+                    raise InputError(
+                        f"The registry's {package.name} {package.version} is not the file that "
+                        "hushgraph was tested with, since its SHA-256 differs. No page was written."
+                    )
+                by_hash[package.sha256].replace(path)
+    return list(cached.values())
 
 
 def _sha256(path: Path) -> str:
