@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from hushgraph_protocol.garbage import collect_less_often
+
+collect_less_often()
+
 _TOOLS = {
     "XDG_CACHE_HOME": ".cache",
     "XDG_CONFIG_HOME": ".config",

@@ -253,7 +253,7 @@ def connected_children(parent, state):
     ],
 )
 def test_no_process_or_file_outlives_a_run(start, finish, until, tmp_path, victim, code, says):
-    process = start("hushgraph", "run", "ba:20000:2", "--workers", 1)
+    process = start("hushgraph", "run", "ba:10000:2", "--workers", 1)
     parent = psutil.Process(process.pid)
     (collector,) = until(lambda: connected_children(parent, "LISTEN"))
     (worker,) = until(lambda: set(connected_children(parent, "ESTABLISHED")) - {collector})

@@ -112,6 +112,7 @@ def test_a_kill_while_storing_or_closing_loses_nothing(tmp_path, database, http,
         study.send_all(number)
         while not (tmp_path / "closing").exists():
             assert collector.analyst.status(study.id).round == number
+            time.sleep(0.02)
         assert collector.analyst.status(study.id).state == "closing"
         collector.kill()
         (tmp_path / "closing").unlink()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from hushgraph_client.cli.console import BadInput, tolerate_any_console
+from hushgraph_protocol.garbage import collect_less_often
 
 # Each is a module of this package.
 COMMANDS = {
@@ -31,6 +32,7 @@ COMMANDS = {
 class _Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         tolerate_any_console()
+        collect_less_often()
         # On its way out, Python would search every object for garbage that is about to go anyway.
         atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
@@ -41,14 +43,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Imports make many objects and no garbage, so searching them only slows the command.
-        gc.disable()
-        try:
-            module = importlib.import_module(f"{__name__}.{cmd_name}")
-        finally:
-            gc.freeze()
-            gc.enable()
-        command: click.Command = module.command
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from multiprocessing import resource_tracker
 
 from hushgraph.errors import InputError, StudyFailed
+from hushgraph_protocol.garbage import collect_less_often
 
 # A pool on Windows waits on all its processes at once, and Windows allows only so many.
 _MOST_ON_WINDOWS = 60
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _KILLED = "A worker process was killed, perhaps for lack of memory. Fewer --workers need less."
 
 
@@ -99,9 +99,8 @@ def _serve_only(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A worker's clients are many long-lived objects, which Python would search again and again.
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_less_often()
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
 

@@ -5,7 +5,7 @@ It is about a hundred classes of users, each with one degree, and a count of tri
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -85,6 +85,7 @@ class Population:
         return cls(shape, counts, np.add.reduceat(degrees, bounds[:-1]) / counts)
 
     @classmethod
+    @lru_cache(maxsize=256)  # choosing the settings asks for one shape many times
     def of_shape(cls, shape: Shape) -> "Population":
         """Degrees are a power of a normal variable, spread until they meet the mean and maximum.
 

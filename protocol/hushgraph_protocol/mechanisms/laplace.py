@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from hushgraph_protocol.mechanisms.geometric import geometric
 _SCALE_BITS = 22
 
 
+@lru_cache(maxsize=1024)
+def _rate(sensitivity: int, epsilon: float) -> Fraction:
+    """Exact fractions are slow, and every site of a study asks for the same few."""
+    wanted = Fraction(epsilon) / sensitivity
+    bits = math.ceil(1 / wanted).bit_length() + _SCALE_BITS
+    return Fraction(math.floor(wanted * 2**bits), 2**bits)
+
+
 class Laplace(Mechanism[int | None]):
     """Noise `z` with probability proportional to `exp(-|z|·rate)`.
 
@@ -21,9 +29,7 @@ class Laplace(Mechanism[int | None]):
     """
 
     def __init__(self, sensitivity: int, epsilon: float) -> None:
-        wanted = Fraction(epsilon) / sensitivity
-        bits = math.ceil(1 / wanted).bit_length() + _SCALE_BITS
-        self.rate = Fraction(math.floor(wanted * 2**bits), 2**bits)
+        self.rate = _rate(sensitivity, epsilon)
 
     @cached_property
     def variance(self) -> float:

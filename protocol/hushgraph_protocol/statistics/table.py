@@ -230,7 +230,8 @@ def describe(name: str, own: Sequence[Statistic] = ()) -> Statistic:
     if common in STATISTICS and attribute.endswith(")"):  # as in mixing(sex)
         statistic = STATISTICS[common]
         return replace(statistic, name=name, label=f"{statistic.title} by {attribute[:-1]}")
-    return next((each for each in own if each.name == name), STATISTICS.get(name, Statistic(name)))
+    found = next((each for each in own if each.name == name), None) or STATISTICS.get(name)
+    return found or Statistic(name)
 
 
 def find(asked: str, own: Sequence[Statistic] = ()) -> Statistic:

@@ -33,6 +33,10 @@ def model_for(design: Design, people: Population, turnout: float) -> ErrorModel:
     return ErrorModel(design, scale(design, counts, thinning), people, codes, triangles)
 
 
+def needs_no_thinning(design: Design, people: Population) -> bool:
+    return _head_and_share(design, _senders(design, people, 1).sum(axis=0))[1] == EVERY_BYTE
+
+
 def triangle_error(design: Design, people: Population, turnout: float) -> ExpectedError:
     model = model_for(design, people, turnout)
     noise = (model.own / turnout + model.rest) / turnout**6

@@ -86,24 +86,28 @@ def budget_for(parameters: Parameters, teams: int) -> Budget:
 def settle(parameters: Parameters, given: RankedOptions) -> Parameters:
     """More teams are taken only to fit the cap, and only if that does better than thinning."""
     people = Population.of_shape(Shape.guessed(parameters.users, None, None, None))
-    errors, least_caps = {}, []
+    designs, least_caps = [], []
     for teams in _team_counts(parameters, given):
         options = _filled(parameters, given, teams)
         least_caps.append(cap.least(parameters.users, options))
         if least_caps[-1] <= options.max_download:
-            design = Design(parameters, options, budget_for(parameters, teams))
-            model = forecast.model_for(design, people, turnout=1)
-            errors[options] = model.own + model.rest
-            if model.scaling.kept == 1:
+            designs.append(Design(parameters, options, budget_for(parameters, teams)))
+            if forecast.needs_no_thinning(designs[-1], people):
                 break
-    if not errors:
+    if not designs:
         raise InvalidStudy(
             f"ranked cannot fit the degrees of {parameters.users:,} users into a download of "
             f"{options.max_download:,} bytes: the least that works is "
             f"--max-download {min(least_caps)}"
             + (", or less with more teams" if given.teams or parameters.split else "")
         )
-    return parameters.with_options(**min(errors, key=errors.__getitem__).model_dump(mode="json"))
+
+    def variance(design: Design) -> float:
+        model = forecast.model_for(design, people, turnout=1)
+        return model.own + model.rest
+
+    best = min(designs, key=variance) if len(designs) > 1 else designs[0]
+    return parameters.with_options(**best.options.model_dump(mode="json"))
 
 
 def _team_counts(parameters: Parameters, given: RankedOptions) -> range:

@@ -173,7 +173,8 @@ def _primes_from(least: int, places: int) -> Ints:
     """For each place, the first prime that is no smaller than it or than `least`."""
     is_prime = np.ones(2 * max(least, places) + 1, bool)
     for factor in range(2, math.isqrt(len(is_prime)) + 1):
-        is_prime[factor * factor :: factor] = False
+        if is_prime[factor]:
+            is_prime[factor * factor :: factor] = False
     primes = np.flatnonzero(is_prime).astype(np.int64)
     return primes[primes.searchsorted(np.maximum(np.arange(places), least))]
 
