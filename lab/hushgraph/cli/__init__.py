@@ -43,7 +43,14 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        # What is imported stays to the end, so no collection need ever search it.
+        gc.disable()
+        try:
+            module = importlib.import_module(f"{__name__}.{cmd_name}")
+        finally:
+            gc.freeze()
+            gc.enable()
+        command: click.Command = module.command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
