@@ -74,26 +74,37 @@ def study_of(protocol):
     return {"parameters": protocol.parameters.model_dump_json(), "devices": devices}
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    require("npm", "node")
-    return bundles.unpack(bundles.runtime_bundle()) | bundles.unpack(bundles.own_bundle())
+def offer_of(protocol):
+    terms = Terms(id="study001", parameters=protocol.parameters).encode()
+    seat = {"study": "study001", "user": 50, "digest": terms_digest(terms)[:DIGEST_DIGITS]}
+    invite = Invite(url="https://collector.test", token="t" * 16, **seat)
+    return invite.encode(), for_users(Overview(terms=terms, status=Status(state="open", round=1)))
 
 
 @pytest.fixture(scope="module")
-def both_ways(shipped):
+def inputs():
     studies = {
         (case, roster): study_of(protocol_for(*CASES[case], sizes))
         for case in CASES
         for roster, sizes in ROSTERS.items()
     }
-    script = Path(device_steps.__file__).read_text()
-    made = under_pyodide(shipped, script, {"studies": pickle.dumps(studies)})
-    return studies, pickle.loads(made["results"])
+    offers = {case: offer_of(protocol_for(*CASES[case], [SMALL])) for case in CASES}
+    offers["large"] = offer_of(build(fix_parameters(Settings(), PAST_16_BITS)))
+    return {"studies": studies, "offers": offers}
 
 
-def test_every_protocol_gives_the_same_bytes_under_pyodide(both_ways):
-    studies, there = both_ways
+@pytest.fixture(scope="module")
+def made_there(inputs):
+    """Pyodide is slow to start, so it runs both scripts in turn."""
+    require("npm", "node")
+    shipped = bundles.unpack(bundles.runtime_bundle()) | bundles.unpack(bundles.own_bundle())
+    script = "".join(Path(each.__file__).read_text() for each in (page_screens, device_steps))
+    made = under_pyodide(shipped, script, {name: pickle.dumps(inputs[name]) for name in inputs})
+    return {name: pickle.loads(contents) for name, contents in made.items()}
+
+
+def test_every_protocol_gives_the_same_bytes_under_pyodide(inputs, made_there):
+    studies, there = inputs["studies"], made_there["results"]
     assert there["bits"] == 32
     faults = []
     for name, study in studies.items():
@@ -105,16 +116,6 @@ def test_every_protocol_gives_the_same_bytes_under_pyodide(both_ways):
     assert not faults, "\n".join(faults)
 
 
-def offer_of(protocol):
-    terms = Terms(id="study001", parameters=protocol.parameters).encode()
-    seat = {"study": "study001", "user": 50, "digest": terms_digest(terms)[:DIGEST_DIGITS]}
-    invite = Invite(url="https://collector.test", token="t" * 16, **seat)
-    return invite.encode(), for_users(Overview(terms=terms, status=Status(state="open", round=1)))
-
-
-def test_every_protocol_gives_the_same_consent_screen_under_pyodide(shipped):
-    offers = {case: offer_of(protocol_for(*CASES[case], [SMALL])) for case in CASES}
-    offers["large"] = offer_of(build(fix_parameters(Settings(), PAST_16_BITS)))
-    script = Path(page_screens.__file__).read_text()
-    there = under_pyodide(shipped, script, {"offers": pickle.dumps(offers)})["screens"]
-    assert pickle.loads(there) == {name: page_screens.screens(*o) for name, o in offers.items()}
+def test_every_protocol_gives_the_same_consent_screen_under_pyodide(inputs, made_there):
+    here = {name: page_screens.screens(*offer) for name, offer in inputs["offers"].items()}
+    assert made_there["screens"] == here

@@ -49,6 +49,7 @@ def test_the_tutorials_protocol_is_simulated_planned_run_and_audited(installed, 
     found = study["estimates"]["triangles"]
     assert abs(found["value"] - study["truth"]["triangles"]) < 4 * (found["high"] - found["value"])
 
+    audit += ["--samples", "8000"]
     assert "pair-sums" in installed.run(*audit, cwd=folder)
     source = folder / "pair_sums.py"
     broken = source.read_text(encoding="utf-8").replace("(lists.friends < lists.holders) &", "")

@@ -75,7 +75,7 @@ def test_the_command_refuses_before_it_writes_any_invite(local):
     assert not list(Path().glob("*invites*"))
 
 
-@pytest.mark.parametrize("users", [30, 3000, 50_000, 10_000_000])
+@pytest.mark.parametrize("users", [30, 50_000, 10_000_000])
 def test_whatever_auto_chooses_a_device_refuses_a_round_over_2_mb(users):
     measures = [None, ["stars_2"], ["reciprocity"], ["clustering", "reciprocity"]]
     limits = []

@@ -15,22 +15,12 @@ from pathlib import Path
 
 import hushgraph_client
 import hushgraph_protocol
-from hushgraph.page import compiler, downloads
+from hushgraph.page import downloads, packer
 from hushgraph.page.downloads import PYODIDE, Files
 from hushgraph.page.node import under_pyodide
+from hushgraph.page.packer import LIBRARIES, STANDARD_LIBRARY
 
-LIBRARIES = "site-packages/"
-"""A bundle's files under this folder go on Python's path. The others start Pyodide."""
-
-_STANDARD_LIBRARY = "python_stdlib.zip"
 _PYODIDE_CORE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
-
-# Builds of zlib differ in the bytes that they give, and Pyodide's own is pinned by its hash.
-_COMPRESS = """
-import gzip, pathlib
-plain = pathlib.Path("in/bundle").read_bytes()
-pathlib.Path("out/bundle").write_bytes(gzip.compress(plain, mtime=0))
-"""
 
 # Whatever device code could import stays in, used today or not: an import that failed only for
 # some friend lists would be a leak. A device may draw only from its `Randomness`, so NumPy's own
@@ -60,7 +50,7 @@ def own_bundle() -> bytes:
         for path in (*folder.rglob("*.py"), *folder.rglob("*.pyi")):
             # Read as text, so that a checkout with Windows line ends gives the same digest.
             sources[path.relative_to(folder.parent).as_posix()] = path.read_text("utf-8").encode()
-    return _cached("own", sources, lambda: _as_libraries(_compiled(sources)))
+    return _cached("own", sources, lambda: _as_libraries(sources))
 
 
 def unpack(bundle: bytes) -> Files:
@@ -69,15 +59,13 @@ def unpack(bundle: bytes) -> Files:
 
 
 def _pack(files: Files) -> bytes:
-    names = sorted(files)
-    index = json.dumps({name: len(files[name]) for name in names}).encode()
-    plain = b"".join([index, b"\n", *map(files.__getitem__, names)])
-    return under_pyodide(downloads.npm_files(PYODIDE), _COMPRESS, {"bundle": plain})["bundle"]
+    script = Path(packer.__file__).read_text("utf-8")
+    return under_pyodide(downloads.npm_files(PYODIDE), script, files)["bundle"]
 
 
 def _cached(name: str, sources: Files, make: Callable[[], Files]) -> bytes:
     """Build a bundle again only when its sources or the code that builds it have changed."""
-    recipe = [Path(path).read_bytes() for path in (__file__, compiler.__file__, downloads.__file__)]
+    recipe = [Path(path).read_bytes() for path in (__file__, packer.__file__, downloads.__file__)]
     key = hashlib.sha256(repr([recipe, sorted(sources.items())]).encode()).hexdigest()
     cached = downloads.cache_folder() / f"{name}-{key[:16]}.gz"
     if not cached.exists():
@@ -96,42 +84,21 @@ def _runtime_files() -> Files:
         if name.endswith((".py", ".so", ".json")) or "LICENSE" in name or "/_data/" in name
         if not _UNUSED_IN_LIBRARIES.search(name)
     }
-    with zipfile.ZipFile(io.BytesIO(pyodide[_STANDARD_LIBRARY])) as archive:
+    with zipfile.ZipFile(io.BytesIO(pyodide[STANDARD_LIBRARY])) as archive:
         standard = {
-            name: archive.read(name)
+            f"{STANDARD_LIBRARY}/{name}": archive.read(name)
             for name in archive.namelist()
             if name.endswith(".py") and not _UNUSED_IN_STANDARD_LIBRARY.match(name)
         }
-    # Starting Pyodide takes seconds, so it compiles both at once.
-    compiled = _compiled(standard | libraries)
-    standard = {f"{name}c": compiled.pop(f"{name}c") for name in standard}
     # Pyodide wants a list of the packages that it could download, and here there are none.
     lock = json.loads(pyodide["pyodide-lock.json"]) | {"packages": {}}
     return {
         **{name: pyodide[name] for name in _PYODIDE_CORE},
         "pyodide-lock.json": json.dumps(lock).encode(),
-        _STANDARD_LIBRARY: _zipped(standard),
-        **_as_libraries(compiled),
+        **standard,
+        **_as_libraries(libraries),
     }
-
-
-def _compiled(files: Files) -> Files:
-    """The same files, with bytecode in place of each Python source."""
-    sources = {name: contents for name, contents in files.items() if name.endswith(".py")}
-    script = Path(compiler.__file__).read_text("utf-8")
-    bytecode = under_pyodide(downloads.npm_files(PYODIDE), script, sources)
-    return {name: files[name] for name in files.keys() - sources.keys()} | bytecode
 
 
 def _as_libraries(files: Files) -> Files:
     return {LIBRARIES + name: contents for name, contents in files.items()}
-
-
-def _zipped(files: Files) -> bytes:
-    """Not compressed, since the whole bundle is."""
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        for name in sorted(files):
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 0
-            archive.writestr(entry, files[name])
-    return stream.getvalue()
