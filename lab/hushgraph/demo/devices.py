@@ -1,12 +1,13 @@
 """Real clients, each with its own friend list, behind a tap on the wire."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
 
+from hushgraph.deployment.connection_pool import socket_pool
 from hushgraph.errors import StudyFailed
 from hushgraph.graphs.graph import Graph
-from hushgraph_client import Cache, Client, Ledger, Reply, Request, Stage, UserNumber, connect
-from hushgraph_client.transport import over
+from hushgraph_client import Cache, Client, Ledger, Reply, Request, Stage, UserNumber
 from hushgraph_protocol.wire.invite import Invite
 
 _ON_THE_WAY = (Stage.CONSENT, Stage.RESUMED, Stage.READY)
@@ -20,7 +21,8 @@ class Devices:
         """The round, the user and the body of each report, as it was handed to the socket."""
         self.forge: Callable[[Reply], Reply] = lambda honest: honest
         """Every reply passes through this, so that the lab can play a collector that lies."""
-        self._http = connect(url)
+        self._held = ExitStack()
+        self._carry = self._held.enter_context(socket_pool(url, None))
         self._graph = graph
         self._ledger = Ledger(None, cap=cap)
         self._cache = Cache()
@@ -32,13 +34,14 @@ class Devices:
         return Client(invite, friends, ledger, transport=tapped, delay=0, cache=self._cache)
 
     def close(self) -> None:
-        self._http.close()
+        self._held.close()
         self._ledger.close()
 
     def _exchange(self, user: int, request: Request) -> Reply:
         if request.body is not None:
             self.sent.append((int(request.url.rpartition("/")[2]), user, request.body))
-        return self.forge(over(self._http)(request))
+        ((reply, _),) = self._carry([request])
+        return self.forge(reply)
 
 
 def advance(clients: Iterable[Client], wanted: Stage) -> None:

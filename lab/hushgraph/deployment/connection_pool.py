@@ -58,7 +58,7 @@ def threaded(transport: Transport, connections: int = _HTTPX_CONNECTIONS) -> Con
 
 @contextmanager
 def socket_pool(url: str, ca_file: str | None) -> Iterator[ConnectionPool]:
-    """For the collector that `run` started: the same bytes for far less CPU time.
+    """For a collector that we started ourselves: the same bytes for far less CPU time.
 
     It knows no proxies, and puts no limit on a reply, so it is not for a stranger's collector.
     """
