@@ -14,10 +14,10 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(MAKE) --no-print-directory --jobs 2 lint pytest
 
-# Tests run four at a time, since many wait on a server or a browser. NumPy's own threads would
+# Tests run three at a time, since many wait on a server or a browser. NumPy's own threads would
 # only fight over the cores.
 pytest: $(VENV)/.compiled
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

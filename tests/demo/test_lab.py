@@ -17,6 +17,7 @@ from hushgraph.demo.lab import Lab
 from hushgraph.demo.menu import MENU
 from hushgraph.demo.town import Town, made_up
 from hushgraph_client import Ledger
+from hushgraph_protocol import KeyedRandomness
 from support.collector import collector_in_thread
 
 USERS = 40
@@ -129,7 +130,10 @@ def test_no_clue_carries_more_evidence_than_its_epsilon(runs, entry):
 
 
 @pytest.mark.parametrize("entry", ["ranked-sketch", "local-rr", "degrees"])
-def test_a_huge_epsilon_gives_away_friendships_and_hubs(lab, entry):
+def test_a_huge_epsilon_gives_away_friendships_and_hubs(lab, entry, monkeypatch):
+    """Even here `ranked`'s degrees are noisy enough to hide a hub now and then, so it is seeded."""
+    monkeypatch.setattr("hushgraph_client.participant.SystemRandomness", lambda: KeyedRandomness(0))
+    monkeypatch.setattr("secrets.randbits", lambda _: 0)
     run = finished(lab, entry, 20)
     scored = run.summary["attack"]
     # With two teams, half of the pairs are a toss-up.

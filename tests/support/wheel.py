@@ -38,8 +38,8 @@ class Installation:
             "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this as "build isolation: no"
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         }
-        install = ("-m", "pip", "install", "--no-deps", "--ignore-installed", requirement)
-        self.run("python", *install, cwd=folder)
+        install = ("-m", "pip", "install", "--no-deps", "--no-compile", "--ignore-installed")
+        self.run("python", *install, requirement, cwd=folder)
 
     def start(self, program, *arguments, cwd):
         return subprocess.Popen(
