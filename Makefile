@@ -17,7 +17,7 @@ test: $(VENV)/.installed-dev
 # Tests run three at a time, since many wait on a server or a browser. NumPy's own threads would
 # only fight over the cores.
 pytest: $(VENV)/.compiled
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

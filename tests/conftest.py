@@ -14,27 +14,29 @@ _TOOLS = {
     "NPM_CONFIG_USERCONFIG": ".npmrc",
     "NPM_CONFIG_CACHE": ".npm",
 }
+# These mostly wait, so they share one process, and the two others keep the cores busy.
+_WAITING = (
+    *("deployment/test_fleet", "deployment/test_devices", "demo/test_audience", "plugins"),
+    *("server/test_status_page", "server/test_trouble", "server/test_faults", "lab/test_packaging"),
+)
 # The slowest go first, or the other processes would stand idle at the end. The very first builds
 # the page, and the others that need it come late enough to find it in the cache.
-_FIRST = (
-    "page/test_browser",
-    "audit",
-    "plugins",
-    "deployment",
-    "docs",
-    "server",
-    "demo",
-    "page",
-    "lab",
-)
+_FIRST = ("page/test_browser", *_WAITING, "audit", "deployment", "docs", "demo", "page", "lab")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    def file_of(item):
+        return f"{item.path.parent.name}/{item.path.stem}"
+
     def place(item):
-        path = item.nodeid.removeprefix("tests/")
-        return next((at for at, each in enumerate(_FIRST) if path.startswith(each)), len(_FIRST))
+        starts = (at for at, each in enumerate(_FIRST) if file_of(item).startswith(each))
+        return next(starts, len(_FIRST))
 
     items.sort(key=place)
+    for item in items:
+        group = "waiting" if file_of(item).startswith(_WAITING) else file_of(item)
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)

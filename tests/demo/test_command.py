@@ -19,7 +19,7 @@ def http(demo):
 
 @pytest.mark.parametrize(
     ("arguments", "stop"),
-    [((), signal.SIGINT), (("ba:5000:3", "--users", "60"), signal.SIGTERM)],
+    [((), signal.SIGINT), (("er:500:0.2", "--users", "40"), signal.SIGTERM)],
 )
 def test_stopping_in_mid_run_leaves_no_process_and_no_file(start_demo, arguments, stop):
     demo = start_demo(*arguments)

@@ -17,6 +17,7 @@ def firefox():
     options.binary_location = shutil.which("firefox-esr")
     options.add_argument("-headless")
     options.set_preference("network.proxy.type", 0)
+    options.set_preference("dom.ipc.processPrelaunch.enabled", False)
     # Optimising all of Pyodide costs a short test more than it saves.
     options.set_preference("javascript.options.wasm_optimizingjit", False)
     with webdriver.Firefox(
