@@ -20,6 +20,7 @@ from hushgraph_protocol.core.randomness import Randomness
 _SCALES_COVERED = 16
 # Up to this many digits, a draw passes 63 bits with a chance under e^-2000.
 _NATIVE_DIGITS = 56
+_WORTHS = 1 << np.arange(_NATIVE_DIGITS, dtype=np.int64)[:, None]
 
 
 class Geometric:
@@ -28,16 +29,18 @@ class Geometric:
     def __init__(self, rate: Fraction) -> None:
         self._rate = rate
         self._digits = (math.ceil(_SCALES_COVERED / rate) - 1).bit_length()
-        worths = [1 << digit for digit in range(self._digits)]
-        self._worths = np.array(worths, np.int64 if self._digits <= _NATIVE_DIGITS else object)
-        self._bars = np.array([self._bar(coin, 64) for coin in range(len(worths) + 1)], np.uint64)
+        self._kind = np.int64 if self._digits <= _NATIVE_DIGITS else object
+        self._bars = np.array([self._bar(coin, 64) for coin in range(self._digits + 1)], np.uint64)
 
     def draw(self, users: Ints, rng: Randomness) -> Integers:
-        drawn, goes_on = np.zeros(len(users), self._worths.dtype), np.zeros(len(users), bool)
+        drawn, goes_on = np.zeros(len(users), self._kind), np.zeros(len(users), bool)
         step = max(CHUNK // len(self._bars), 1)
         for part in (slice(at, at + step) for at in range(0, len(users), step)):
             coins = self._toss(users[part], rng)
-            drawn[part] = (coins[:-1] * self._worths[:, None]).sum(axis=0)
+            for lowest in range(0, self._digits, _NATIVE_DIGITS):
+                digits = coins[:-1][lowest : lowest + _NATIVE_DIGITS]
+                worth = (digits * _WORTHS[: len(digits)]).sum(axis=0)
+                drawn[part] += worth.astype(self._kind) << lowest
             goes_on[part] = coins[-1]
         if goes_on.any():
             # The law has no memory: what lies beyond the digits, less 1, is as in a fresh draw.
