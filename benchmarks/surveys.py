@@ -76,13 +76,17 @@ def errors(graph, trials, seed):
     table(["ε", *STATISTICS, "Least coverage", "Most width"], rows)
 
 
+def among_sites(graph, sites):
+    return graph.subgraph(np.flatnonzero(np.isin(graph.sites.of_user, sites)))
+
+
 def people(graph, trials, seed):
     """The sites are taken in one random order."""
     order = np.random.default_rng(seed).permutation(len(graph.sites.names))
 
     def rows():
         for sites in (1, 10, 40):
-            part = graph.subgraph(np.flatnonzero(np.isin(graph.sites.of_user, order[:sites])))
+            part = among_sites(graph, order[:sites])
             for epsilon in (2, 4):
                 yield [sites, part.users, epsilon, *accuracy(part, epsilon, trials, seed)]
 
@@ -135,30 +139,25 @@ def halves(graph, trials, seed):
 
 
 def flags(graph, trials, seed):
-    """How often a study is doubted, when so many people tick everyone in their site."""
-    site_of = graph.sites.of_user if graph.sites else np.zeros(graph.users, int)
-    most, dice = int(graph.degrees.max()), np.random.default_rng(seed)
+    """How often a study is doubted, when some tick everyone. Each trial draws sites and liars."""
+    dice, all_sites = np.random.default_rng(seed), len(graph.sites.names)
 
-    def doubted(liars, epsilon, max_friends):
-        chosen = dice.choice(graph.users, liars, replace=False)
-        which, named = np.nonzero(site_of[chosen, None] == site_of)
-        ties = np.append(graph.owners, chosen[which]), np.append(graph.friends, named)
-        lying = Graph.from_edges(*ties, graph.names, directed=True)
-        lying = replace(lying, sites=graph.sites)
-        ran = studies(lying, epsilon, trials, seed, measure=["edges"], max_friends=max_friends)
-        found = [
-            result.set_aside == liars > 0 or any(n.startswith(DOUBTFUL) for n in result.notes)
-            for result, _ in ran
-        ]
-        return f"{np.mean(found):.1%}"
+    def is_doubted(sites, share, epsilon):
+        part = among_sites(graph, dice.choice(all_sites, sites, replace=False))
+        chosen = dice.choice(part.users, round(share * part.users), replace=False)
+        which, named = np.nonzero(part.sites.of_user[chosen, None] == part.sites.of_user)
+        ties = np.append(part.owners, chosen[which]), np.append(part.friends, named)
+        lying = replace(Graph.from_edges(*ties, part.names, directed=True), sites=part.sites)
+        ((result, _),) = studies(lying, epsilon, 1, int(dice.integers(10**9)), measure=["edges"])
+        return any(note.startswith(DOUBTFUL) for note in result.notes)
 
-    liars, epsilons = ((0, round(graph.users / 20)), [2]) if graph.sites else ((0, 5, 6), [1, 4])
-    rows = (
-        [epsilon, limit or "none", *(doubted(some, epsilon, limit) for some in liars)]
-        for epsilon in epsilons
-        for limit in (None, most)
-    )
-    table(["ε", "--max-friends", *(f"{some} tick everyone" for some in liars)], rows)
+    def row(epsilon, sites):
+        rates = (np.mean([is_doubted(sites, s, epsilon) for _ in range(trials)]) for s in shares)
+        return [epsilon, sites, *(f"{rate:.1%}" for rate in rates)]
+
+    shares, sizes = (0, 0.02, 0.05), [*(n for n in (5, 10, 25) if n < all_sites), all_sites]
+    rows = (row(epsilon, sites) for epsilon in (1, 2, 4) for sites in sizes)
+    table(["ε", "Sites", *(f"{share:.0%} tick everyone" for share in shares)], rows)
 
 
 PARTS = {part.__name__: part for part in (errors, people, census, model, halves, flags)}
@@ -166,7 +165,7 @@ PARTS = {part.__name__: part for part in (errors, people, census, model, halves,
 
 @click.command(help=__doc__)
 @click.argument("ties")
-@click.option("--sites")
+@click.option("--sites", required=True)
 @click.option("--groups", required=True)
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
 @click.option("--trials", type=click.IntRange(2), default=400)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -152,6 +153,34 @@ def test_lists_of_the_longest_ordinary_length_raise_few_alarms(bits):
         found = naming_everyone.naming_everyone(naming_everyone.row_odds(ones, bits, p, parameters))
         alarms += len(pool([found]).doubts)
     assert alarms / 400 <= naming_everyone.FALSE_ALARMS
+
+
+@pytest.mark.parametrize("p", [0.45, 0.27, 0.02])
+@pytest.mark.parametrize(("users", "most"), [(3, 1), (10, None), (24, None), (24, 5), (62, None)])
+def test_no_ordinary_list_expects_a_whole_row_to_raise_the_odds(users, most, p):
+    parameters = protocol_for(users, "flipped-list", ties="directed", max_friends=most).parameters
+    ratios = np.exp(naming_everyone.whole_row_odds(np.arange(users), p, parameters))
+
+    def mean_ratio(names):
+        bits = [[p, 1 - p]] * names + [[1 - p, p]] * (users - 1 - names)
+        return reduce(np.convolve, bits) @ ratios
+
+    means = [mean_ratio(n) for n in range(int(naming_everyone.ordinary_names(parameters)) + 1)]
+    assert max(means) == pytest.approx(1)
+    assert means[-1] == pytest.approx(1)
+
+
+def test_short_lists_do_not_outvote_a_few_full_ones_in_ten_classes():
+    parameters = protocol_for(24, "flipped-list", ties="directed").parameters
+    dice, p = np.random.default_rng(0), 1 / (1 + math.e)
+
+    def share_doubted(names):
+        ones = dice.binomial(names, 1 - p, (200, 240)) + dice.binomial(23 - names, p, (200, 240))
+        odds = naming_everyone.whole_row_odds(ones, p, parameters)
+        return np.mean([len(pool([naming_everyone.naming_everyone(each)]).doubts) for each in odds])
+
+    assert share_doubted(np.where(np.arange(240) < 12, 23, dice.poisson(3.5, 240))) >= 0.9
+    assert share_doubted(np.full(240, 12)) <= naming_everyone.FALSE_ALARMS
 
 
 def test_two_liars_do_not_hide_each_other():

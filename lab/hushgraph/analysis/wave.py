@@ -21,7 +21,7 @@ from hushgraph_protocol.noisy_network.network import NoisyNetwork
 from hushgraph_protocol.noisy_network.own_count import estimate_count
 from hushgraph_protocol.protocols.subgraphs import SUBGRAPHS
 from hushgraph_protocol.statistics.estimates import Estimate, Findings
-from hushgraph_protocol.statistics.naming_everyone import naming_everyone, row_odds
+from hushgraph_protocol.statistics.naming_everyone import naming_everyone, whole_row_odds
 from hushgraph_protocol.statistics.pooling import add_up, pool
 from hushgraph_protocol.wire.parameters import Parameters
 
@@ -102,5 +102,5 @@ class Wave:
             site = Parameters.model_construct(
                 users=size, ties=facts.ties, max_friends=facts.max_friends
             )
-            odds.append(row_odds(bits.sum(2).ravel(), size - 1, facts.flip_chance, site))
+            odds.append(whole_row_odds(bits.sum(2).ravel(), facts.flip_chance, site))
         return pool([naming_everyone(np.concatenate(odds))])

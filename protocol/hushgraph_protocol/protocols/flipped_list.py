@@ -21,7 +21,7 @@ from hushgraph_protocol.noisy_network.forecast import expected_errors
 from hushgraph_protocol.noisy_network.triad_census import MOST_CENSUS_USERS
 from hushgraph_protocol.protocol import FirstRound, Protocol
 from hushgraph_protocol.statistics.estimates import Findings
-from hushgraph_protocol.statistics.naming_everyone import naming_everyone, row_odds
+from hushgraph_protocol.statistics.naming_everyone import naming_everyone, whole_row_odds
 from hushgraph_protocol.statistics.screening import possible_rows
 from hushgraph_protocol.statistics.table import describe
 from hushgraph_protocol.wire.parameters import Parameters
@@ -96,7 +96,7 @@ class FlippedList(Protocol):
 
     def estimate(self, reports: Sequence[Reports]) -> Findings:
         (sent,), parameters = reports, self.parameters
-        odds = row_odds(sent.all_rows.ones_by_row(), parameters.users - 1, self.flips.p, parameters)
+        odds = whole_row_odds(sent.all_rows.ones_by_row(), self.flips.p, parameters)
         rows = SiteRows(self.noisy_rows(sent), parameters)
         return Findings({}, poolable={"flipped lists": rows, **naming_everyone(odds).poolable})
 

@@ -12,6 +12,7 @@ it passes `1/FALSE_ALARMS` in at most that share of studies, and far fewer if mo
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -26,7 +27,7 @@ FALSE_ALARMS = 0.025
 # may have more, up to this many names.
 _ORDINARY_SHARE, _ORDINARY_NAMES = 0.25, 12
 # The numbers of such users that are tried double from 1, up to this share of all.
-_MOST_WHO_DO = 0.1
+_MOST_WHO_DO = 0.5
 # Odds beyond this, either way, are as good as certain.
 _CERTAIN = 50
 
@@ -64,6 +65,36 @@ def ordinary_share(covered: Ints | int, parameters: Parameters) -> Floats:
 def row_odds(ones: Ints, bits: Ints | int, p: float, parameters: Parameters) -> Floats:
     """For rows with a bit for each of some others, as in `ordinary_share`."""
     return bit_odds(ones, bits, p, 1, ordinary_share(bits, parameters))
+
+
+def whole_row_odds(ones: Ints, p: float, parameters: Parameters) -> Floats:
+    """For rows with a bit for each of the others, whose number of ones has a known law.
+
+    Most lists are far shorter than the longest ordinary one, and their rows would outvote a few
+    full ones. So rows under that list's median count for nothing, and the rest are weighed given
+    that they reach it. The ratio rises with the ones, so for a shorter list its mean is under 1.
+    """
+    return _odds_by_ones(parameters.users - 1, math.floor(ordinary_names(parameters)), p)[ones]
+
+
+# Sites of one size share it.
+@lru_cache(maxsize=256)
+def _odds_by_ones(bits: int, names: int, p: float) -> Floats:
+    ordinary, of_strangers = np.full(bits + 1, -np.inf), _log_binomial(bits - names, p)
+    for kept, chance in enumerate(_log_binomial(names, p)[::-1]):
+        span = ordinary[kept : kept + len(of_strangers)]
+        np.logaddexp(span, chance + of_strangers, out=span)
+    median = int(np.exp(ordinary).cumsum().searchsorted(0.5))
+    full, ordinary = _log_binomial(bits, p)[::-1][median:], ordinary[median:]
+    odds = full - np.logaddexp.reduce(full) - (ordinary - np.logaddexp.reduce(ordinary))
+    return np.append(np.zeros(median), odds)
+
+
+def _log_binomial(bits: int, p: float) -> Floats:
+    """The log of the chance of each number of flips among so many bits."""
+    flips = np.arange(1, bits + 1)
+    steps = np.log((bits + 1 - flips) / flips * p / (1 - p))
+    return np.append(bits * math.log1p(-p), steps).cumsum()
 
 
 def count_odds(counts: Integers, full: Integers, ordinary: float, noise: Laplace) -> Floats:
