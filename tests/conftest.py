@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 from pathlib import Path
@@ -50,6 +51,13 @@ def _own_home(tmp_path_factory):
         patch.setenv("HOME", home)
         patch.setenv("USERPROFILE", home)
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Each slot ends by collecting garbage, which need not search what earlier tests have kept."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

@@ -247,9 +247,8 @@ def _download(protocol: Protocol) -> str:
     if len(protocol.rounds) == 1:
         return "you download nothing more"
     usual = f"about {byte_size(protocol.download)}" if protocol.download else "next to nothing"
-    return (
-        f"you download {usual}, and refuse any download over {byte_size(protocol.download_limit)}"
-    )
+    most = byte_size(protocol.download_limit)
+    return f"later you download {usual}, and refuse any round's download over {most}"
 
 
 def _lines(texts: list[str]) -> list[str]:

@@ -27,10 +27,13 @@ from hushgraph_protocol.wire import routes
 from hushgraph_protocol.wire.invite import Invite
 from hushgraph_protocol.wire.message import Message, explain
 from hushgraph_protocol.wire.replies import Problem
+from hushgraph_protocol.wire.roster import roster_limit
+from hushgraph_protocol.wire.terms import Terms
 
 MAX_RETRY_AFTER_SECONDS = 300
 MAX_JSON_BYTES = 1_000_000
 MAX_PROBLEM_BYTES = 100_000
+MAX_OVERVIEW_BYTES = limits.MAX_TERMS_BYTES + MAX_JSON_BYTES
 
 M = TypeVar("M", bound=Message)
 
@@ -120,10 +123,10 @@ class Requests:
         self._authorization = f"Bearer {invite.token}"
 
     def overview(self) -> Request:
-        return self._get("", limits.MAX_TERMS_BYTES + MAX_JSON_BYTES)
+        return self._get("", MAX_OVERVIEW_BYTES)
 
-    def roster(self) -> Request:
-        return self._get(routes.ROSTER, limits.MAX_ROSTER_BYTES)
+    def roster(self, terms: Terms) -> Request:
+        return self._get(routes.ROSTER, roster_limit(terms))
 
     def status(self, after: int, wait: float) -> Request:
         return self._get(f"{routes.STATUS}?after={after}&wait={_seconds(wait)}", MAX_JSON_BYTES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hushgraph_client.errors import Refused
 from hushgraph_client.text import byte_size
-from hushgraph_protocol import Protocol
+from hushgraph_protocol.wire.download_cap import USUAL_CAP
 
 # A reply that only says where the study stands is shorter than this, with its headers.
 _SHORT_REPLY_BYTES = 2000
@@ -69,8 +69,9 @@ class Allowance:
 
     __slots__ = ("_limit", "_spent")
 
-    def __init__(self, protocol: Protocol, terms_bytes: int) -> None:
-        downloads = protocol.download_limit * max(len(protocol.rounds) - 1, 1)
+    def __init__(self, due_bytes: int, terms_bytes: int = 0) -> None:
+        """`due_bytes` is the most that may still have to be downloaded."""
+        downloads = due_bytes or USUAL_CAP
         self._limit = _DOWNLOADS * downloads + _TERMS * terms_bytes + _ERROR_PAGE_BYTES
         self._spent = 0
 

@@ -2,8 +2,13 @@
 
 Whatever depends on the friend list happens inside a slot of fixed length, and the next request
 waits for the slot's end. So the time of a request shows only how many slots were needed.
+
+The work also moves Python's count of objects, which decides when the garbage collector next stops
+the program. A collector could pad its replies until it saw that stop, and so read the count. A full
+collection sets the count to zero, so every slot ends with one.
 """
 
+import gc
 import math
 import secrets
 from collections.abc import Callable, Iterator
@@ -26,16 +31,20 @@ _jitter = secrets.SystemRandom()
 
 
 class Pace:
-    __slots__ = ("_clock", "_delay", "_held", "_length", "_not_before", "_rest")
+    __slots__ = ("_clock", "_delay", "_held", "_length", "_not_before", "_rest", "_uncleared")
 
     def __init__(self, clock: Callable[[], float], delay: float) -> None:
         self._clock = clock
         self._delay = self._length = delay
         self._not_before, self._rest = -math.inf, 0.0
         self._held: tuple[float, float] | None = None
+        self._uncleared: tuple[float, float] | None = None
+        """The start and length of the last slot, until its traces have been cleared."""
 
     @property
     def pause(self) -> float:
+        # Only now has the driver dropped what it was shown in the slot, which moves the count too.
+        self._clear_traces()
         now = self._clock()
         # A clock that is set back must not stretch a rest.
         self._not_before = min(self._not_before, now + self._rest)
@@ -68,13 +77,22 @@ class Pace:
         finally:
             if delay:
                 self._rest_until(end_of_slot(start, delay, self._clock()))
+                self._uncleared = start, delay
 
     def hold(self, began: float, length: float) -> None:
         """Pause until one of the long slots that have followed each other since `began` ends."""
         self._held = end_of_slot(began, length, max(self._clock(), self._not_before)), length
+        self._uncleared = self._uncleared or (began, length)
 
     def release(self) -> None:
         self._held = None
+
+    def _clear_traces(self) -> None:
+        if slot := self._uncleared:
+            self._uncleared, is_running = None, self._clock() < self._not_before
+            end = clear_traces(*slot, self._clock)
+            if is_running:
+                self._rest_until(end)
 
     def _rest_until(self, time: float) -> None:
         self._not_before = max(self._not_before, time)
@@ -93,6 +111,12 @@ def fitted_delay(
     start = clock()
     rehearsal()
     return max(least, min(_HEADROOM * (clock() - start), LONGEST_DELAY))
+
+
+def clear_traces(began: float, length: float, clock: Callable[[], float]) -> float:
+    """The last work in a slot. Returns when the slot ends."""
+    gc.collect()
+    return end_of_slot(began, length, clock())
 
 
 def end_of_slot(began: float, length: float, now: float) -> float:

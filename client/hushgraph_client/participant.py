@@ -15,6 +15,7 @@ from hushgraph_client.address import check_address
 from hushgraph_client.cache import Cache, Study
 from hushgraph_client.errors import Held, Refused, Rejected, TooManyFriends, Unavailable, WrongSeat
 from hushgraph_client.exchange import (
+    MAX_OVERVIEW_BYTES,
     Reply,
     Request,
     Requests,
@@ -42,6 +43,7 @@ from hushgraph_protocol import (
 )
 from hushgraph_protocol.wire.invite import DIGEST_DIGITS, Invite
 from hushgraph_protocol.wire.replies import Status
+from hushgraph_protocol.wire.roster import roster_limit
 
 _FRIENDS_IN_A_REHEARSAL = 500
 
@@ -93,7 +95,7 @@ class Participant(Standing):
         """How many attempts in a row have failed."""
         self.trouble: Unavailable | None = None
         self._me, self._clock = me, clock
-        self._allowance: Allowance | None = None
+        self._allowance = Allowance(MAX_OVERVIEW_BYTES)
         self._expected = None if expect_digests is None else set(map(_digits, expect_digests))
         self._pace = Pace(clock, delay)
         self._slot = LongSlot(self.invite, choosing, delay, clock)
@@ -160,7 +162,7 @@ class Participant(Standing):
             case State.OPENING:
                 self._asked = ask.overview(), self._read_overview
             case State.READING_ROSTER:
-                self._asked = ask.roster(), self._read_roster
+                self._asked = ask.roster(self._terms.terms), self._read_roster
             case State.DOWNLOADING:
                 limit = self.study.protocol.download_limit
                 self._asked = ask.broadcast(number, limit), self._read_broadcast
@@ -201,7 +203,7 @@ class Participant(Standing):
             self._take(event)
         finally:
             tally.add(counted := tally_of(request, reply))
-        if allowance and self.state is not State.DONE:
+        if self.state is not State.DONE:
             allowance.spend(counted.received)
 
     def observe(self, status: Status) -> None:
@@ -305,7 +307,7 @@ class Participant(Standing):
         valid = self._take_overview(overview, self._cache)
         if self._study is None:
             if valid.terms.roster_digest and self._known_roster is None:
-                self._overview = overview
+                self._overview, self._allowance = overview, Allowance(roster_limit(valid.terms))
                 return Event.ROSTER_NEEDED, self.traffic.setup
             self._meet(overview, self._known_roster or b"")
         return self._next(), self.traffic.setup
@@ -391,7 +393,8 @@ class Participant(Standing):
         """Validate the roster and the user's seat on it. The long slot begins after that."""
         study = self._cache.study(self._terms, roster)
         self._check_seat(study)
-        self._study, self._allowance = study, Allowance(study.protocol, len(study.text))
+        broadcasts = study.protocol.download_limit * (len(study.protocol.rounds) - 1)
+        self._study, self._allowance = study, Allowance(broadcasts, len(study.text))
         if not self.consented:
             self._slot.begin(self.ledger, overview, roster, shown)
 

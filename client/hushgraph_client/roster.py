@@ -27,6 +27,7 @@ _NEAR_MATCHES_SHOWN = 3
 _CLOSE_TO_OWN = 0.8
 # Where so many names fold to the same, each is found only by its own spelling.
 _MOST_CANDIDATES = 8
+_WITH_AN_ACCENT = "Łucja"
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,8 +99,11 @@ class Roster:
     def prepare(self, for_review: bool = False) -> None:
         """Build the tables for finding names. That can take seconds, so it comes before a slot."""
         self._index()
+        if self.names:
+            # Accents need tables too, and whether those are loaded must not follow a friend list.
+            fold(_WITH_AN_ACCENT)
         if for_review:
-            self._likeness()
+            self._near(_WITH_AN_ACCENT)
 
     def release(self) -> None:
         """Free those tables until they are next needed."""

@@ -85,6 +85,13 @@ def test_a_report_sent_as_soon_as_it_is_made(monkeypatch, two_rounds):
     assert traffic_faults(two_rounds) == ["the times of the client's requests follow a friend list"]
 
 
+def test_a_slot_that_leaves_its_garbage(monkeypatch, two_rounds):
+    monkeypatch.setattr(Pace, "_clear_traces", lambda self: None)
+    assert traffic_faults(two_rounds) == [
+        "the times of the client's garbage collections follow a friend list"
+    ]
+
+
 def test_an_answer_from_a_user_marked_absent(plant, two_rounds):
     @plant(Cache, "broadcast")
     def _(real, self, protocol, number, user, data):

@@ -1,5 +1,7 @@
 """Each test breaks a fleet's worker in one way, and the audit must say how."""
 
+import gc
+
 from hushgraph.audit.workers import worker_faults
 from hushgraph.deployment import ledgers
 from hushgraph.deployment.client_batch import ClientBatch
@@ -36,6 +38,11 @@ def test_each_download_followed_by_that_clients_work(plant, two_rounds):
 def test_a_batch_sent_as_soon_as_it_is_made(monkeypatch, two_rounds):
     monkeypatch.setattr(WorkerSettings, "wait_out_slot", lambda *_: None)
     assert worker_faults(two_rounds) == TIMES
+
+
+def test_a_batch_that_leaves_its_garbage(monkeypatch, two_rounds):
+    monkeypatch.setattr(gc, "collect", lambda: 0)
+    assert worker_faults(two_rounds) == [TIMES[0].replace("requests", "garbage collections")]
 
 
 def test_reports_sent_in_the_order_of_their_lists_lengths(plant, two_rounds):

@@ -167,3 +167,47 @@ def test_after_a_refund_in_another_process_no_report_is_made_uncharged(ledger, a
     with pytest.raises(Refused if agrees_again else LedgerError):
         dear.finish(stalled)
     assert not dear.reports() and not ledger.reports(STUDY)
+
+
+def test_a_study_of_one_round_leaves_no_room_for_broadcasts(ledger):
+    collector = MockCollector("local-rr")
+    collector.closes_rounds = False
+    client = collector.client([], ledger)
+    collector.step_until(client, Stage.WAITING)
+    collector.lies["status"] = lambda honest: httpx.Response(
+        200, content=honest.content.ljust(10**6)
+    )
+    with pytest.raises(Refused, match="far more than this study needs"):
+        for _ in range(10):
+            collector.clock.sleep(client.pause)
+            client.step(wait=30)
+
+
+@pytest.mark.parametrize(("kind", "most"), [("overview", 60_000_000), ("roster", 2_500_000)])
+def test_a_first_download_that_keeps_breaking_off_is_given_up(ledger, kind, most):
+    def body():
+        yield bytes({"overview": 10**7, "roster": 4000}[kind])
+        raise httpx.ReadError("the connection broke")
+
+    collector = MockCollector(names=NAMES, user=2)
+    collector.lies[kind] = lambda _: httpx.Response(200, content=body())
+    client = collector.client([], ledger)
+    with pytest.raises(Refused, match="far more than this study needs"):
+        collector.step_until(client, Stage.CONSENT, steps=1000)
+    assert client.traffic.total.received < most
+
+
+@pytest.mark.parametrize(
+    ("kind", "size", "cause"),
+    [
+        ("overview", 2_000_000, "far longer than the terms"),
+        ("roster", 1000, "longer than its names"),
+        ("roster", 5000, "longer than the 4,241 bytes allowed"),
+    ],
+)
+def test_padding_is_refused_before_the_ledger_keeps_it(ledger, kind, size, cause):
+    collector = MockCollector(names=NAMES, user=2)
+    collector.lies[kind] = lambda honest: httpx.Response(200, content=honest.content.ljust(size))
+    with pytest.raises(Refused, match=cause):
+        collector.client([], ledger, choosing=60).step()
+    assert ledger.offer(collector.invite) is None

@@ -5,6 +5,7 @@ store, and the request or the timer that is due. The script acts on those only o
 is on the disk, so nothing is ever sent that a reload or another tab could make differently.
 """
 
+import gc
 import json
 import time
 from collections.abc import Callable
@@ -29,7 +30,7 @@ from hushgraph_client.errors import (
 from hushgraph_client.exchange import Reply
 from hushgraph_client.ledger import Ledger
 from hushgraph_client.life import State
-from hushgraph_client.pacing import SEND_DELAY, end_of_slot
+from hushgraph_client.pacing import SEND_DELAY, clear_traces
 from hushgraph_client.participant import Participant
 from hushgraph_client.roster import UserNumber
 from hushgraph_protocol import ProtocolError
@@ -52,6 +53,7 @@ class PageSettings:
 
 
 def start(settings: str, site: str) -> "Visit":
+    gc.freeze()  # On a slow phone, searching all that was imported would take much of a slot.
     return Visit(PageSettings(**json.loads(settings)), site)
 
 
@@ -240,7 +242,7 @@ class Visit:
         if self._describe_new_reports() and part and self._picks_in_memory is not None:
             # Another tab wakes when the work ends, so a slot that began then would show that time.
             anchor = max(began, part.quiet_until)
-            described = end_of_slot(anchor, self._settings.delay, self._clock())
+            described = clear_traces(anchor, self._settings.delay, self._clock)
             part.quiet_until = max(part.quiet_until, described)
         now = self._clock()
         # A link that has just been opened need not wait for a study that is only being read.

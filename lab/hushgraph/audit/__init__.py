@@ -24,6 +24,7 @@ from hushgraph.audit.workers import worker_faults
 from hushgraph.errors import InputError
 from hushgraph.study_setup.plugins import ProtocolSpec, load_protocol
 from hushgraph_protocol import Protocol, Settings
+from hushgraph_protocol.garbage import old_objects_set_aside
 from hushgraph_protocol.protocols import auto
 from hushgraph_protocol.registry import AUDITED_COMBINATIONS, BUILT_IN
 from hushgraph_protocol.wire.parameters import PrivacyUnit
@@ -36,6 +37,8 @@ MIN_SAMPLES = 1_000
 _UNSAMPLED = dict.fromkeys(UNITS, 0.0)
 
 
+# Its clients go through hundreds of slots, and each slot ends by collecting garbage.
+@old_objects_set_aside()
 def audit(
     protocol: ProtocolSpec | Sequence[ProtocolSpec] = (),
     *,

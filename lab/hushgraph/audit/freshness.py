@@ -43,7 +43,8 @@ def client_faults(protocol: Protocol) -> list[str]:
     """Finds a client whose usual source of noise is not the operating system."""
 
     def take_part() -> _Transcripts:
-        return [tuple(StandIn(protocol).take_part().reports()) for _ in range(_CLIENT_DRAWS)]
+        runs = (StandIn(protocol).take_part(delay=0) for _ in range(_CLIENT_DRAWS))
+        return [tuple(run.reports()) for run in runs]
 
     if len(sent := set(take_part())) == 1:
         # Were clients and steps alike, these equal reports could have been any of the draws.

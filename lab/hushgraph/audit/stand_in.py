@@ -4,6 +4,7 @@ The clients make their requests through httpx as usual, but no socket is opened.
 too, so no pause is waited out, and the time of each request is known exactly.
 """
 
+import gc
 import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
@@ -37,21 +38,36 @@ class SeenRequest:
     headers: Sequence[tuple[str, str]]
     """All but the body's length."""
     body: bytes
+    has_traces: bool
+    """Whether Python's count of objects still follows the last work on a list."""
 
     @property
     def envelope(self) -> "SeenRequest":
-        return replace(self, seconds=0, body=b"")
+        return replace(self, seconds=0, body=b"", has_traces=False)
 
 
 class Clock:
     def __init__(self) -> None:
         self.now = 0.0
+        self._collections_before_work = -1
 
     def __call__(self) -> float:
         return self.now
 
     def sleep(self, seconds: float) -> None:
         self.now += seconds
+
+    def work(self, seconds: float) -> None:
+        self.sleep(seconds)
+        self._collections_before_work = _full_collections()
+
+    @property
+    def has_traces(self) -> bool:
+        return self._collections_before_work == _full_collections()
+
+
+def _full_collections() -> int:
+    return int(gc.get_stats()[-1]["collections"])
 
 
 class SlowNoise(Randomness):
@@ -61,7 +77,7 @@ class SlowNoise(Randomness):
         self._clock, self._seconds, self._keyed = clock, seconds, KeyedRandomness(0)
 
     def within(self, purpose: str | int) -> Randomness:
-        self._clock.sleep(self._seconds)
+        self._clock.work(self._seconds)
         return self._keyed.within(purpose)
 
     def words(self, users: Ints, slots: Ints | int = 0) -> Words:
@@ -144,9 +160,11 @@ class StandIn:
         if len(self.seen) >= _MOST_REQUESTS:
             raise RuntimeError(f"a client has not finished after {_MOST_REQUESTS} requests")
         headers = [item for item in request.headers.multi_items() if item[0] != "content-length"]
-        seconds = round(self.clock.now, 6)
+        seconds, url = round(self.clock.now, 6), str(request.url)
         self.seen.append(
-            SeenRequest(seconds, request.method, str(request.url), headers, request.content)
+            SeenRequest(
+                seconds, request.method, url, headers, request.content, self.clock.has_traces
+            )
         )
         user = int(request.headers["authorization"].removeprefix("Bearer "))
         path = request.url.path.removeprefix(routes.STUDY.format(study=self.study))

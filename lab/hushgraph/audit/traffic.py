@@ -52,6 +52,7 @@ def _bytes_and_requests(
                 yield f"in round {shown.number} the client sends other bytes than its step made"
     for run in runs[1:]:
         yield from differences("client", runs[0], run)
+    yield from traces("client", runs[0])
 
 
 def differences(sender: str, first: StandIn, second: StandIn) -> Iterator[str]:
@@ -60,6 +61,11 @@ def differences(sender: str, first: StandIn, second: StandIn) -> Iterator[str]:
         yield f"the {sender}'s requests follow a friend list"
     if [seen.seconds for seen in first.seen] != [seen.seconds for seen in second.seen]:
         yield f"the times of the {sender}'s requests follow a friend list"
+
+
+def traces(sender: str, collector: StandIn) -> Iterator[str]:
+    if any(seen.has_traces for seen in collector.seen):
+        yield f"the times of the {sender}'s garbage collections follow a friend list"
 
 
 def made_by_the_step(shown: ShownRound, lists: FriendLists) -> bytes:

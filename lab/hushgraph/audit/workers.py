@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hushgraph.audit.guards import with_other_terms
 from hushgraph.audit.stand_in import SlowNoise, StandIn
-from hushgraph.audit.traffic import differences, made_by_the_step
+from hushgraph.audit.traffic import differences, made_by_the_step, traces
 from hushgraph.deployment import ledgers, worker
 from hushgraph.deployment.worker_job import Part, Seat, WorkerSettings
 from hushgraph_client import Cache, ClientError, Reply, Request
@@ -30,6 +30,7 @@ def _traffic(protocol: Protocol, own_noise: bool) -> Iterator[str]:
     quick = _host(StandIn(protocol, seats=_SEATS), (), 0)
     slow = _host(StandIn(protocol, seats=_SEATS), hub, SEND_DELAY / 2 / len(_SEATS))
     yield from differences("worker", quick, slow)
+    yield from traces("worker", slow)
     for shown in () if own_noise else slow.rounds:
         made = [made_by_the_step(shown, FriendLists.of(user, hub)) for user in _SEATS]
         if slow.reports(shown.number) != made:

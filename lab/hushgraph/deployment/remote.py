@@ -203,7 +203,7 @@ def _fetch_site(invites: Sequence[Invite], connections: ConnectionPool) -> tuple
     if not invites[0].covers(overview.terms):
         raise Refused("The collector offers other terms than the ones in the invites.")
     valid = cache.terms(overview.terms)
-    roster = poller.get(Requests.roster) if valid.terms.roster_digest else b""
+    roster = poller.get(lambda ask: ask.roster(valid.terms)) if valid.terms.roster_digest else b""
     return cache.study(valid, roster), overview.status
 
 

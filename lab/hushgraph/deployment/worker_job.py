@@ -12,7 +12,7 @@ from hushgraph.deployment.ledgers import StudyFolder
 from hushgraph.graphs.graph import Graph, counted
 from hushgraph.study_setup.plugins import ProtocolSpec
 from hushgraph_client import Participant, Tally
-from hushgraph_client.pacing import SEND_DELAY, end_of_slot
+from hushgraph_client.pacing import SEND_DELAY, clear_traces
 from hushgraph_protocol import Randomness
 from hushgraph_protocol.arrays import Ints
 from hushgraph_protocol.wire.invite import Invite
@@ -98,8 +98,8 @@ class WorkerSettings:
     def wait_out_slot(self, began: float, clients: int) -> None:
         """Sleep until the end of a slot for so many clients. An overrun takes whole slots."""
         if self.delay:
-            length, now = self.delay + _SLOT_SECONDS_A_CLIENT * clients, self.clock()
-            self.sleep(end_of_slot(began, length, now) - now)
+            end = clear_traces(began, self.delay + _SLOT_SECONDS_A_CLIENT * clients, self.clock)
+            self.sleep(max(end - self.clock(), 0))
 
 
 @dataclass(frozen=True)

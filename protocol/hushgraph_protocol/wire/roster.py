@@ -100,6 +100,17 @@ def pack_roster(names: Sequence[str]) -> bytes:
     return zlib.compress(_text(names))
 
 
+def roster_limit(terms: Terms) -> int:
+    """The most bytes that a roster of so many names can take as it travels."""
+    longest = terms.parameters.users * (_LONGEST_NAME_BYTES + 1)
+    return min(_most_when_packed(longest), limits.MAX_ROSTER_BYTES)
+
+
+def _most_when_packed(size: int) -> int:
+    """zlib adds a few bytes to text that it cannot shorten, and never this many."""
+    return size + size // 100 + 100
+
+
 def _text(names: Sequence[str]) -> bytes:
     text = "\n".join(names).encode()
     if len(text) > limits.MAX_ROSTER_BYTES:
@@ -158,4 +169,6 @@ def _pieces(data: bytes) -> Iterator[bytes]:
             yield piece
             packed = unpacker.unconsumed_tail
         if unpacker.eof:
-            return
+            break
+    if len(data) > _most_when_packed(size):
+        raise ValueError("it is longer than its names")
