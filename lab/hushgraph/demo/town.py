@@ -9,7 +9,7 @@ import numpy as np
 
 from hushgraph.errors import InputError
 from hushgraph.graphs.counts import count
-from hushgraph.graphs.graph import Graph
+from hushgraph.graphs.graph import Graph, counted
 from hushgraph.output.text import printable
 from hushgraph_protocol import limits
 from hushgraph_protocol.arrays import Ints, Mask
@@ -56,8 +56,9 @@ class Town:
         if users < limits.MIN_USERS or self.graph.edges in (0, users * (users - 1) // 2):
             raise InputError(
                 f"The demo needs at least {limits.MIN_USERS} users, some of them friends and some "
-                f"not, and this is a {self.graph!r}. Give another graph or a larger --users, or "
-                "leave GRAPH out for a made-up town."
+                f"not. This graph has {counted(users, 'user')} and "
+                f"{counted(self.graph.edges, 'friendship')}. Give another graph or a larger "
+                "--users, or leave GRAPH out for a made-up town."
             )
 
     @cached_property
