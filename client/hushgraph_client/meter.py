@@ -1,6 +1,7 @@
 """The bytes that one device really sent and received, as HTTP/1.1 puts them on the wire."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hushgraph_client.errors import Refused
@@ -12,6 +13,8 @@ _SHORT_REPLY_BYTES = 2000
 # What an honest collector may send again: a download after a break or a restore, the terms after
 # each outage, and meanwhile a proxy's error pages.
 _DOWNLOADS, _TERMS, _ERROR_PAGE_BYTES = 3, 10, 1_000_000
+# An outage can last for days, so error pages that come this slowly are not counted.
+_ERROR_PAGE_BYTES_A_SECOND = 300
 
 
 @dataclass(slots=True)
@@ -67,16 +70,19 @@ class Meter:
 class Allowance:
     """A limit on each reply would not stop a collector that sends such replies without end."""
 
-    __slots__ = ("_limit", "_spent")
+    __slots__ = ("_clock", "_last_reply", "_limit", "_spent")
 
-    def __init__(self, due_bytes: int, terms_bytes: int = 0) -> None:
+    def __init__(self, clock: Callable[[], float], due_bytes: int, terms_bytes: int = 0) -> None:
         """`due_bytes` is the most that may still have to be downloaded."""
         downloads = due_bytes or USUAL_CAP
         self._limit = _DOWNLOADS * downloads + _TERMS * terms_bytes + _ERROR_PAGE_BYTES
-        self._spent = 0
+        self._spent, self._clock, self._last_reply = 0.0, clock, clock()
 
-    def spend(self, reply_bytes: int) -> None:
-        self._spent += max(reply_bytes - _SHORT_REPLY_BYTES, 0)
+    def spend(self, reply_bytes: int, is_error: bool) -> None:
+        before, self._last_reply = self._last_reply, self._clock()
+        outage = max(self._last_reply - before, 0) if is_error else 0
+        free = _SHORT_REPLY_BYTES + outage * _ERROR_PAGE_BYTES_A_SECOND
+        self._spent += max(reply_bytes - free, 0)
         if self._spent > self._limit:
             raise Refused(
                 f"The collector has sent over {byte_size(self._limit)}, far more than this study "

@@ -40,6 +40,8 @@ class Pace:
         self._held: tuple[float, float] | None = None
         self._uncleared: tuple[float, float] | None = None
         """The start and length of the last slot, until its traces have been cleared."""
+        if delay:
+            gc.collect()  # The list was read before any slot began.
 
     @property
     def pause(self) -> float:
@@ -81,7 +83,7 @@ class Pace:
 
     def hold(self, began: float, length: float) -> None:
         """Pause until one of the long slots that have followed each other since `began` ends."""
-        self._held = end_of_slot(began, length, max(self._clock(), self._not_before)), length
+        self._hold_to_the_end(began, length)
         self._uncleared = self._uncleared or (began, length)
 
     def release(self) -> None:
@@ -89,10 +91,15 @@ class Pace:
 
     def _clear_traces(self) -> None:
         if slot := self._uncleared:
-            self._uncleared, is_running = None, self._clock() < self._not_before
+            self._uncleared, start = None, self._clock()
             end = clear_traces(*slot, self._clock)
-            if is_running:
+            if start < self._not_before:
                 self._rest_until(end)
+            if self._held and start < self._held[0]:
+                self._hold_to_the_end(*self._held)
+
+    def _hold_to_the_end(self, began: float, length: float) -> None:
+        self._held = end_of_slot(began, length, max(self._clock(), self._not_before)), length
 
     def _rest_until(self, time: float) -> None:
         self._not_before = max(self._not_before, time)

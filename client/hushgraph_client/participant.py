@@ -95,7 +95,7 @@ class Participant(Standing):
         """How many attempts in a row have failed."""
         self.trouble: Unavailable | None = None
         self._me, self._clock = me, clock
-        self._allowance = Allowance(MAX_OVERVIEW_BYTES)
+        self._allowance = Allowance(clock, MAX_OVERVIEW_BYTES)
         self._expected = None if expect_digests is None else set(map(_digits, expect_digests))
         self._pace = Pace(clock, delay)
         self._slot = LongSlot(self.invite, choosing, delay, clock)
@@ -204,7 +204,7 @@ class Participant(Standing):
         finally:
             tally.add(counted := tally_of(request, reply))
         if self.state is not State.DONE:
-            allowance.spend(counted.received)
+            allowance.spend(counted.received, is_error=reply.status >= 400)
 
     def observe(self, status: Status) -> None:
         """Take in a status that another client of the same study fetched, if this one waits."""
@@ -307,7 +307,8 @@ class Participant(Standing):
         valid = self._take_overview(overview, self._cache)
         if self._study is None:
             if valid.terms.roster_digest and self._known_roster is None:
-                self._overview, self._allowance = overview, Allowance(roster_limit(valid.terms))
+                self._overview = overview
+                self._allowance = Allowance(self._clock, roster_limit(valid.terms))
                 return Event.ROSTER_NEEDED, self.traffic.setup
             self._meet(overview, self._known_roster or b"")
         return self._next(), self.traffic.setup
@@ -394,7 +395,7 @@ class Participant(Standing):
         study = self._cache.study(self._terms, roster)
         self._check_seat(study)
         broadcasts = study.protocol.download_limit * (len(study.protocol.rounds) - 1)
-        self._study, self._allowance = study, Allowance(broadcasts, len(study.text))
+        self._study, self._allowance = study, Allowance(self._clock, broadcasts, len(study.text))
         if not self.consented:
             self._slot.begin(self.ledger, overview, roster, shown)
 

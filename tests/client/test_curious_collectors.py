@@ -183,6 +183,19 @@ def test_a_study_of_one_round_leaves_no_room_for_broadcasts(ledger):
             client.step(wait=30)
 
 
+def test_a_day_of_a_proxys_error_pages_is_outlasted(ledger):
+    collector = MockCollector(users=400, max_download=5000)
+    client = collector.client([], ledger)
+    collector.step_until(client, Stage.WAITING)
+    for kind in ("overview", "broadcast", "status"):
+        collector.lies[kind] = lambda _: httpx.Response(502, content=bytes(7000))
+    while collector.clock() < 24 * 3600:
+        collector.clock.sleep(client.pause)
+        assert client.step(wait=30) is Stage.RETRYING
+    collector.lies.clear()
+    assert collector.finish(client)
+
+
 @pytest.mark.parametrize(("kind", "most"), [("overview", 60_000_000), ("roster", 2_500_000)])
 def test_a_first_download_that_keeps_breaking_off_is_given_up(ledger, kind, most):
     def body():

@@ -26,12 +26,9 @@ join.connect = lambda url, ca_file: collector.http()
 join.Client = functools.partial(Client, clock=collector.clock)
 dialogue.time = types.SimpleNamespace(**vars(time) | {"sleep": collector.clock.sleep})
 given = [collector.invite.encode(), "--friends=friends.txt", "--ledger=ledger.db", "--no-wait"]
-known = []
 for collector.round in (1, 2):
-    first = len(traces)
     join.make_command()([*given, *sys.argv[1:]], standalone_mode=False)
-    known += traces[first + 2 :]
-print(json.dumps([len(collector.reports()), known]))
+print(json.dumps([len(collector.reports()), traces]))
 """
 
 
@@ -49,6 +46,14 @@ def test_join_leaves_the_same_traces_for_any_list(tmp_path, options):
     reports, seen = plain = traces("Ada Lovelace")
     assert reports == 2 and len(seen) >= 4
     assert traces("Ada Lovelace", "Zoë Martin", "Łukasz Nobody", "Cy Rey") == plain
+
+
+def test_a_collection_of_garbage_that_outlasts_the_long_slot_takes_another(monkeypatch):
+    pace = pacing.Pace(clock := Clock(), 2)
+    monkeypatch.setattr(pacing.gc, "collect", lambda: clock.sleep(0.5))
+    clock.sleep(59.8)
+    pace.hold(0, 60)
+    assert pace.pause + clock() == pytest.approx(120)
 
 
 def test_a_slow_collection_of_garbage_takes_whole_slots(monkeypatch):

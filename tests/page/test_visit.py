@@ -1,5 +1,6 @@
 """The page's Python under CPython, with a stand-in for the browser and a clock that tests move."""
 
+import gc
 import json
 
 import httpx
@@ -96,6 +97,24 @@ def test_neither_the_picks_nor_the_time_within_a_slot_shows_in_any_request():
     assert seen_after(SLOT - 1, list(range(24))) == quick
     assert [seen.at for seen in quick[:4]] == [0, 0, SLOT, SLOT + SEND_DELAY]
     assert [seen.at for seen in seen_after(SLOT + 1, PICKS)[:3]] == [0, 0, 2 * SLOT]
+
+
+def test_the_picks_do_not_move_the_next_collection_of_garbage():
+    def counts(picks):
+        collector, other = MockCollector(names=NAMES), MockCollector(names=NAMES, study="study002")
+        seen = []
+        for each in (collector, other):
+            each.handle = lambda asked, handle=each.handle: (
+                seen.append(gc.get_count()) or handle(asked)
+            )
+        tab = Tab(collector, {}).agree(picks).until("done")
+        tab.collector = other
+        tab.send("open", invite=other.invite.encode())
+        tab.until("consent")
+        return seen
+
+    counts(PICKS)  # The first visit imports what it needs.
+    assert counts([]) == counts(PICKS) == counts(list(range(24)))
 
 
 def test_a_reload_makes_no_request_and_keeps_the_slot(collector, storage):

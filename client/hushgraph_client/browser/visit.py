@@ -238,7 +238,9 @@ class Visit:
                 raise Refused("Your picks have been erased, so no further report can be made.")
             participant.friends = map(UserNumber, part.picks)
             participant.work()
-            part.quiet_until = self._clock() + participant.pause
+            participant.friends = ()  # Freed after the slot, they would move the count of objects.
+            pause = participant.pause
+            part.quiet_until = self._clock() + pause
         if self._describe_new_reports() and part and self._picks_in_memory is not None:
             # Another tab wakes when the work ends, so a slot that began then would show that time.
             anchor = max(began, part.quiet_until)
