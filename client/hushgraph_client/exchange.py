@@ -4,6 +4,7 @@ A transport carries out a `Request` and returns a `Reply`. It must stop reading 
 decompress nothing, follow no redirect, and add no cookie or other header that tells devices apart.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
@@ -122,8 +123,9 @@ class Requests:
         self._study = invite.url.rstrip("/") + routes.STUDY.format(study=invite.study)
         self._authorization = f"Bearer {invite.token}"
 
-    def overview(self) -> Request:
-        return self._get("", MAX_OVERVIEW_BYTES)
+    def overview(self, terms: str | None = None) -> Request:
+        """`terms` is their text, if it has arrived before."""
+        return self._get("", overview_limit(terms) if terms else MAX_OVERVIEW_BYTES)
 
     def roster(self, terms: Terms) -> Request:
         return self._get(routes.ROSTER, roster_limit(terms))
@@ -170,11 +172,15 @@ class Resumption:
         if reply.status == 206 and request.held and rest:
             _check_length(request, reply)
             reply, etag = Reply(200, {}, self._body + reply.body, reply.broken), self._etag
-        if reply.status == 200:
+        if reply.status == 200 and (reply.broken or self._path == _path_of(request)):
             resumable = reply.broken and etag.isascii() and etag.isprintable() and etag[:1] == '"'
             self._body = reply.body[: request.limit] if resumable else b""
             self._path, self._etag = _path_of(request), etag
         return reply
+
+
+def overview_limit(terms: str) -> int:
+    return len(json.dumps(terms)) + MAX_JSON_BYTES
 
 
 def accepted(request: Request, reply: Reply, *statuses: int) -> bytes:

@@ -160,7 +160,8 @@ class Participant(Standing):
         ask, number = self._requests, self.sent + 1
         match self.state:
             case State.OPENING:
-                self._asked = ask.overview(), self._read_overview
+                terms = self._valid.text if self._valid else None
+                self._asked = ask.overview(terms), self._read_overview
             case State.READING_ROSTER:
                 self._asked = ask.roster(self._terms.terms), self._read_roster
             case State.DOWNLOADING:

@@ -4,11 +4,9 @@ What is due next follows from those two alone, and never from a friend list. So 
 right, and no request or refusal can show anything private.
 """
 
-import json
-
 from hushgraph_client.cache import Cache, ValidTerms
 from hushgraph_client.errors import AlreadyAnswered, LedgerError, Refused, TooLate
-from hushgraph_client.exchange import MAX_JSON_BYTES, parse
+from hushgraph_client.exchange import overview_limit, parse
 from hushgraph_client.ledger import Ledger, key_of
 from hushgraph_client.life import Event
 from hushgraph_client.store import StoredReport
@@ -51,7 +49,7 @@ class Standing:
         overview, invite = parse(Overview, body), self.invite
         if not invite.covers(overview.terms):
             raise Refused("The collector offers other terms than the ones in the invite.")
-        if len(body) > len(json.dumps(overview.terms)) + MAX_JSON_BYTES:
+        if len(body) > overview_limit(overview.terms):
             raise Refused("The collector's reply is far longer than the terms that it holds.")
         valid = cache.terms(overview.terms)
         if valid.terms.id != invite.study or invite.user >= valid.terms.parameters.users:

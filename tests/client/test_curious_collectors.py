@@ -1,6 +1,7 @@
 """Collectors that send nothing invalid, and choose their terms, names and replies to learn more."""
 
 import zlib
+from itertools import repeat
 
 import httpx
 import pytest
@@ -224,3 +225,32 @@ def test_padding_is_refused_before_the_ledger_keeps_it(ledger, kind, size, cause
     with pytest.raises(Refused, match=cause):
         collector.client([], ledger, choosing=60).step()
     assert ledger.offer(collector.invite) is None
+
+
+def test_once_the_terms_are_known_no_longer_overview_is_read(ledger):
+    collector = MockCollector()
+    collector.closes_rounds = False
+    client = collector.client([], ledger)
+    collector.step_until(client, Stage.WAITING)
+    collector.lies["status"] = lambda _: httpx.Response(502)
+    collector.lies["overview"] = lambda _: httpx.Response(200, content=repeat(bytes(10_000)))
+    with pytest.raises(Refused, match="longer than"):
+        collector.finish(client)
+    assert client.traffic.total.received < 1_100_000
+
+
+def test_a_broken_broadcast_is_resumed_though_the_overview_is_read_meanwhile(ledger):
+    def broken(honest):
+        def body():
+            yield honest.content[:100]
+            raise httpx.ReadError("the connection broke")
+
+        del collector.lies["broadcast"]
+        return httpx.Response(200, content=body(), headers={"etag": '"rows"'})
+
+    collector = MockCollector(users=400)
+    client = collector.client([], ledger)
+    collector.step_until(client, Stage.WAITING)
+    collector.lies["broadcast"] = broken
+    assert client.step(wait=30) is Stage.RETRYING and collector.finish(client)
+    assert "bytes=100-" in [dict(seen.headers).get("range") for seen in collector.seen]

@@ -78,6 +78,7 @@ class Visit:
         self._picking_until = 0.0
         self._declined = False
         self._awaited: int | None = None
+        self._unread: Reply | None = None
         self._example: View | None = None
         self._picks_in_memory: list[int] | None = None
         """They outlive the stored ones, so that this tab can still mark the flipped answers."""
@@ -126,12 +127,8 @@ class Visit:
             self._restart(fresh=self._silent_until <= self._clock())
 
     def _reply(self, ticket: int, reply: dict[str, Any], body: bytes) -> None:
-        if self._participant and ticket == self._awaited:
-            self._awaited = None
-            self._participant.receive(Reply(**reply, body=body))
-            if (part := self._part) and reply["status"] == 200:
-                # This may be a new invite for the same seat, and the collector has accepted it.
-                part.invite, part.is_invite_valid = self._participant.invite.encode(), True
+        if ticket == self._awaited:
+            self._unread = Reply(**reply, body=body)
 
     def _make_example(self, picks: list[int]) -> None:
         if participant := self._asking:
@@ -177,7 +174,7 @@ class Visit:
         """Carry on from what is stored. With `fresh`, ask the collector again first."""
         assert self._invite
         invite, part, settings = self._invite, self._part, self._settings
-        self._participant = self._problem = self._awaited = None
+        self._participant = self._problem = self._awaited = self._unread = None
         if not settings.from_presenter and urlsplit(invite.url)[:2] == urlsplit(self._site)[:2]:
             raise Refused("This page comes from the collector itself, which could read your picks.")
         self._participant = Participant(
@@ -219,6 +216,11 @@ class Visit:
     def _advance(self) -> dict[str, Any]:
         """Do the work that is due. Returns the request to make, or the time at which to wake."""
         participant, part = self._participant, self._part
+        if participant and self._unread:
+            # This turn may have waited for another tab's work, so it must start no timer yet.
+            if (quiet := self._quiet_until(participant, now := self._clock())) > now:
+                return {"wake": quiet}
+            self._read(participant, self._unread)
         if participant is None or self._problem or self._has_stopped or self._awaited:
             return {}
         if self._unsent_by_another:
@@ -247,9 +249,7 @@ class Visit:
             described = clear_traces(anchor, self._settings.delay, self._clock)
             part.quiet_until = max(part.quiet_until, described)
         now = self._clock()
-        # A link that has just been opened need not wait for a study that is only being read.
-        is_new = not (participant.has_study or participant.failures)
-        quiet = (self._saved.working_until(now) if is_new else self._saved.quiet_until(now)) - now
+        quiet = self._quiet_until(participant, now) - now
         silence = 0 if participant.reports else self._silent_until - now
         if (pause := max(participant.pause, quiet, silence)) > 0:
             return {"wake": now + pause}
@@ -266,6 +266,18 @@ class Visit:
                 "timeout": request.timeout,
             }
         }
+
+    def _quiet_until(self, participant: Participant, now: float) -> float:
+        """A link that has just been opened need not wait for a study that is only being read."""
+        is_new = not (participant.has_study or participant.failures)
+        return self._saved.working_until(now) if is_new else self._saved.quiet_until(now)
+
+    def _read(self, participant: Participant, reply: Reply) -> None:
+        self._awaited = self._unread = None
+        participant.receive(reply)
+        if (part := self._part) and reply.status == 200:
+            # This may be a new invite for the same seat, and the collector has accepted it.
+            part.invite, part.is_invite_valid = participant.invite.encode(), True
 
     def _describe_new_reports(self) -> bool:
         """Marking the flipped answers is work on the picks, so it is done once, and in a slot."""
