@@ -113,6 +113,13 @@ SHAPES = {
     "a core with followers": lambda: together(
         1500, cliques(100, 1), bipartite(100, 200), hushgraph.read_graph("er:1500:0.03")
     ),
+    "a core beside cliques": lambda: graph_of(
+        2600,
+        [
+            *pairs_of(together(200, cliques(50, 1), bipartite(50, 150))),
+            *((j + 200, k + 200) for j, k in pairs_of(cliques(40, 60))),
+        ],
+    ),
 }
 shape = cache(lambda name: SHAPES[name]())
 

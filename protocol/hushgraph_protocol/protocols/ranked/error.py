@@ -19,7 +19,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hushgraph_protocol.arrays import Floats
+from hushgraph_protocol.arrays import Floats, Ints
 from hushgraph_protocol.forecasts.population import Population
 from hushgraph_protocol.protocols.ranked.design import Design
 from hushgraph_protocol.protocols.ranked.publishing import Scaling
@@ -144,6 +144,17 @@ class ErrorModel:
     def unseen_overlap(self) -> float:
         """If users came in blocks with the same friends, which only triangles would give away."""
         return self._total(self.sizes**3) / 3 * max(1 - self.closed_share / _CLOSED_ENOUGH, 0)
+
+    def overlap_share(self, reader_ranks: Ints, pair_ranks: Ints) -> Floats:
+        """How much of the overlap comes from readers down to some ranks, and pairs down to some."""
+        edges = np.append(0, np.cumsum(self.bands.sum(axis=0)))
+        middles, by_user = (edges[1:] + edges[:-1]) / 2, self.bands * self.counts**1.5
+        sizes_at = np.array([np.interp(pair_ranks, middles, sizes) for sizes in self.sizes])
+        friends_within = np.minimum(sizes_at.T[:, :, None] / (self.sizes + 1e-9), 1)
+        readers_within = np.clip((reader_ranks[:, None] - edges[:-1]) / np.diff(edges), 0, 1)
+        by_band = (by_user * friends_within**2).sum(axis=1)
+        shares: Floats = readers_within @ by_band.T / max(by_user.sum(), 1e-9)
+        return shares
 
     def shared(self, overlap: float) -> float:
         teams = self.design.teams.count

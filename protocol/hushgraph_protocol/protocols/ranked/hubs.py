@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from hushgraph_protocol.arrays import Floats, Ints, starts_of
+from hushgraph_protocol.protocols.ranked.error import ErrorModel
 from hushgraph_protocol.protocols.ranked.publishing import Publication
 from hushgraph_protocol.protocols.ranked.weights import PublishedRows
 
@@ -22,11 +23,11 @@ _MOST_WEIGHTS = 1 << 23
 _BEYOND_LUCK = 0.5
 
 
-def hub_overlap(publication: Publication, modelled: float) -> float:
+def hub_overlap(publication: Publication, model: ErrorModel, modelled: float) -> float:
     """In a symmetric study: the model's overlap, or more if the rows show more in some part.
 
     A part takes the pairs down to some tier of ranks, and their readers down to some tier. Going
-    further down finds more of the overlap, and more noise.
+    further down finds more of the overlap, and more noise. The model gives what lies outside it.
     """
     parts = publication.broadcast.parts.values()
     tiers = max(len(part.rows.ranking) // _READERS_A_TIER + 1 for part in parts).bit_length()
@@ -35,6 +36,9 @@ def hub_overlap(publication: Publication, modelled: float) -> float:
     )
     # The rows hold a pair's readers only if all four users are on one team.
     overlaps, errors = (len(parts) ** 3 * each for each in (overlaps, np.sqrt(variances)))
+    ends = len(parts) * (2 ** np.arange(1, max(tiers, _HUB_TIERS) + 1, dtype=np.int64) - 1)
+    within = model.overlap_share(_READERS_A_TIER * ends[:tiers], _HUBS_A_TIER * ends[:_HUB_TIERS])
+    overlaps += modelled * (1 - within)
     at_least = max(float((overlaps - _CLEARLY * errors).max()), modelled)
     # A part whose noise is large beside that could inflate the interval for nothing.
     best = np.where(errors < at_least, overlaps - 2 * errors, -np.inf)

@@ -123,7 +123,7 @@ def _joint_variance(model: ErrorModel, site: Answers, concentration: float) -> f
     if site.directed:
         more, by_shuffle = _of_the_popular(model, site)
     else:
-        more = hubs.hub_overlap(site.publication, overlap) - overlap
+        more = hubs.hub_overlap(site.publication, model, overlap) - overlap
         by_shuffle = model.shuffle_for_overlap(more)
     shared = model.shared(overlap + more) - model.shared(overlap=0)
     return shared + model.shuffle(concentration) + by_shuffle
