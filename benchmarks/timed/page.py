@@ -31,7 +31,8 @@ def page(options, scratch):
 
     (built := site.build(PageSettings(slot=240))).write(scratch)
     with own_collector() as (_, analyst), _hosting(scratch) as url, sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = driver.chromium.launch(executable_path=chromium)
 
         def first_and_later_visit(slowdown):
             """Each is to a new study, so the later one finds only the code stored."""
@@ -88,11 +89,17 @@ def _hosting(folder):
 
 
 def _our_browser():
-    return [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+    """Each of its processes, with the processor time that it has used."""
+    found = {}
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # That of a closed tab can end at any moment.
+            if "chrom" in each.name():
+                found[each] = sum(each.cpu_times()[:4])
+    return found
 
 
 def _processor_seconds():
-    return sum(sum(process.cpu_times()[:4]) for process in _our_browser())
+    return sum(_our_browser().values())
 
 
 @contextmanager
