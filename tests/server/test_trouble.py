@@ -142,7 +142,7 @@ def test_after_a_restore_a_device_sends_the_same_bytes_again(tmp_path, http):
 
 
 FREEZE = """
-import os, signal
+import signal
 import sqlalchemy as sa
 from hushgraph_server.storage import postgres
 
@@ -151,7 +151,8 @@ postgres.SILENCE_SECONDS = 1
 @sa.event.listens_for(sa.Engine, "after_execute")
 def freeze(connection, statement, *_):
     if str(statement).startswith("INSERT INTO reports"):
-        os.kill(os.getpid(), signal.SIGSTOP)
+        # Sent to the whole process, the signal would let this thread run on and commit.
+        signal.raise_signal(signal.SIGSTOP)
 """
 
 
