@@ -133,11 +133,12 @@ class GroupedRows(RowMechanism):
         self.noise = GroupFlips(epsilon, size)
         self.chance, self.gain = self.noise.p, (1 - 2 * self.noise.p) / size
         room = min(parameters.users, _LEAST_ROOM) if size > 1 else 0
-        self._primes = _primes_from(max(room, 2 * size), parameters.users)
-        self.cells = -(-self._primes // size)
-        members, larger = np.divmod(self._primes, self.cells)
-        sharing = members * (self.cells * (members - 1) + 2 * larger)
-        self.collisions = sharing / (self._primes * (self._primes - 1))
+        primes, uses = _primes_from(max(room, 2 * size), parameters.users)
+        cells = -(-primes // size)
+        members, larger = np.divmod(primes, cells)
+        sharing = members * (cells * (members - 1) + 2 * larger)
+        self._primes, self.cells = primes.repeat(uses), cells.repeat(uses)
+        self.collisions = (sharing / (primes * (primes - 1))).repeat(uses)
         self._public = KeyedRandomness(parameters.hash_seed).within("groups")
 
     @cached_property
@@ -169,14 +170,14 @@ class GroupedRows(RowMechanism):
 
 
 @lru_cache(maxsize=4)
-def _primes_from(least: int, places: int) -> Ints:
-    """For each place, the first prime that is no smaller than it or than `least`."""
+def _primes_from(least: int, places: int) -> tuple[Ints, Ints]:
+    """Primes from `least`, and how many places use each: the first that is not below the place."""
     is_prime = np.ones(2 * max(least, places) + 1, bool)
     for factor in range(2, math.isqrt(len(is_prime)) + 1):
         if is_prime[factor]:
             is_prime[factor * factor :: factor] = False
-    primes = np.flatnonzero(is_prime).astype(np.int64)
-    return primes[primes.searchsorted(np.maximum(np.arange(places), least))]
+    primes = np.flatnonzero(is_prime[least:]).astype(np.int64) + least
+    return primes, np.diff(np.minimum(primes + 1, places), prepend=0)
 
 
 class CellEvidence(PairEvidence):
