@@ -32,6 +32,14 @@ def shuffled_places(seed: int, users: int, purpose: str) -> Ints:
     return places
 
 
+@lru_cache(maxsize=1)
+def roster_places(users: int) -> Ints:
+    """Each user's place on the roster. A plan builds many protocols, and they share this."""
+    places = np.arange(users, dtype=np.int64)
+    places.flags.writeable = False
+    return places
+
+
 def answering_order(parameters: Parameters) -> Ints:
     """Each user's place. Where lists may disagree, chance must decide, and not the roster.
 
@@ -39,4 +47,4 @@ def answering_order(parameters: Parameters) -> Ints:
     """
     if parameters.directed:
         return shuffled_places(parameters.hash_seed, parameters.users, "order")
-    return np.arange(parameters.users, dtype=np.int64)
+    return roster_places(parameters.users)

@@ -17,7 +17,7 @@ from hushgraph_protocol.core.randomness import KeyedRandomness, Randomness
 from hushgraph_protocol.mechanisms.flips import TrueRows
 from hushgraph_protocol.mechanisms.group_flips import GroupFlips
 from hushgraph_protocol.protocols.flipped_bits import FlippedBits
-from hushgraph_protocol.protocols.order import answering_order
+from hushgraph_protocol.protocols.order import answering_order, roster_places
 from hushgraph_protocol.protocols.undrawn_rows import UndrawnRows, may_stay_undrawn
 from hushgraph_protocol.wire.parameters import Parameters
 from hushgraph_protocol.wire.reports import PackedRows, Reports, Rows
@@ -72,7 +72,7 @@ class SampledRows(RowMechanism):
         super().__init__(parameters, epsilon)
         self._bits, self._rate = FlippedBits(parameters, epsilon), rate
         self.chance, self.gain = rate * self._bits.flips.p, rate * (1 - 2 * self._bits.flips.p)
-        self.cells = np.arange(parameters.users, dtype=np.int64)
+        self.cells = roster_places(parameters.users)
         self.collisions = np.zeros(parameters.users)
         self.sends = self._bits.sends + ", with some of the yeses left out" * (rate < 1)
 
